@@ -34,13 +34,14 @@ install_wheels() {
 has_header() { [ -e "$1/include/$2" ] || [ -e "/usr/include/$2" ]; }
 
 if [ "${1:-}" = tools ]; then
-  install_packages clang-format clang-tidy procps
+  install_packages clang-format clang-tidy procps tmux prometheus openssl
   install_wheels tools pytest==8.3.5 ruff==0.11.13 mypy==1.15.0
   exit
 fi
 
 install_packages g++ cmake ninja-build pkg-config ca-certificates python3 python3-venv libcli11-dev nlohmann-json3-dev \
-  libboost-dev libfmt-dev libyaml-cpp-dev libhwloc-dev libgtest-dev libgmock-dev librapidcheck-dev
+  libboost-dev libfmt-dev libyaml-cpp-dev libhwloc-dev libgtest-dev libgmock-dev librapidcheck-dev libsqlite3-dev libssl-dev \
+  libncurses-dev libxlsxwriter-dev
 mkdir -p .deps
 
 # .deps/cuda points at the toolkit to build with.

@@ -31,6 +31,10 @@ assay_layer(accept accept USES checks codec)
 assay_layer(render render USES core codec)
 assay_layer(cli cli USES accept import judge render nvidia simulated PRIVATE CLI11::CLI11)
 
+foreach(part inference schedule training fleet ascend)
+  include(${part}.cmake OPTIONAL)
+endforeach()
+
 file(GLOB kernels CONFIGURE_DEPENDS vendors/nvidia/kernels/*.cu)
 assay_kernels(assay_nvidia nvidia_kernel_images ${kernels})
 file(GLOB profiles CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/profiles/*.yaml)

@@ -13,7 +13,7 @@ stand_in(cuda cuda.cpp)
 
 add_library(test_support STATIC support/recorder.cpp)
 target_include_directories(test_support PUBLIC .)
-target_link_libraries(test_support PUBLIC assay_accept assay_judge assay_render assay_nvidia assay_simulated GTest::gtest_main)
+target_link_libraries(test_support PUBLIC assay_cli GTest::gtest_main)
 
 add_library(contract OBJECT contract/contract.cpp)
 target_link_libraries(contract PUBLIC test_support)
@@ -33,6 +33,10 @@ set_target_properties(gpu_tests PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BI
 target_link_options(gpu_tests PRIVATE LINKER:--disable-new-dtags)
 add_test(NAME gpu_kernels COMMAND gpu_tests)
 set_tests_properties(gpu_kernels PROPERTIES LABELS gpu RUN_SERIAL ON)
+
+foreach(part inference schedule training fleet ascend)
+  include(${part}.cmake OPTIONAL)
+endforeach()
 
 file(GLOB command_tests CONFIGURE_DEPENDS commands/test_*.py gpu/test_*.py)
 foreach(file IN LISTS command_tests)

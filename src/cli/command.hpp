@@ -64,5 +64,8 @@ Command import_command();
 Command info_command();
 Command doctor_command();
 Command list_command();
+std::vector<Command> suite_commands();
+std::vector<Command> schedule_commands();
+std::vector<Command> fleet_commands();
 
 }  // namespace assay

@@ -1,0 +1,7 @@
+#include "cli/command.hpp"
+
+namespace assay {
+
+std::vector<Command> schedule_commands() { return {}; }
+
+}  // namespace assay
