@@ -23,7 +23,7 @@ Inventory survey_node(Backend& backend, double deadline) {
     if (step == HostStep) return uplink.reply(pack(backend.describe_host()));
     const DriverInfo driver = backend.describe_driver();
     Inventory answer{.host = driver.facts, .devices = std::vector<DeviceInfo>(driver.devices)};
-    if (driver.visible) answer.host[visible_key] = join(*driver.visible, ",");
+    if (const auto visible = backend.visible_devices()) answer.host[visible_key] = join(*visible, ",");
     uplink.reply(pack(answer));
   });
   const StepResult host = crew.run(HostStep, {0}).front(), driver = crew.run(DriverStep, {0}).front();

@@ -26,14 +26,15 @@ Options device_options() {
       {"fault", Values, "NAME@INDEX", "Break a simulated part: " + join(simulated::fault_names.all(), ", "), group}};
 }
 
-std::unique_ptr<Backend> open_backend(const Arguments& arguments) {
+std::unique_ptr<Backend> open_backend(const Arguments& arguments, Pace pace) {
   for (const std::string option : {"lib-dir", "host-root"}) {
     for (const std::string& folder : arguments.values(option)) {
       if (!is_folder(folder)) throw InputError(fmt::format("--{}: '{}' is not a folder", option, folder));
     }
   }
   if (arguments.has("simulate"))
-    return simulated::make_backend({arguments.value("simulate"), arguments.list("fault"), node_name(arguments)});
+    return simulated::make_backend(
+        {arguments.value("simulate"), arguments.list("fault"), node_name(arguments), pace == Pace::Real});
   if (arguments.has("fault")) throw InputError("--fault breaks only simulated parts; add --simulate NODE");
   return nvidia::make_backend({arguments.values("lib-dir"), arguments.value("host-root")});
 }

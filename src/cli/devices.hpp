@@ -8,7 +8,10 @@ namespace assay {
 /// The options of every command that touches devices.
 Options device_options();
 
-std::unique_ptr<Backend> open_backend(const Arguments& arguments);
+/// The clock that a simulated node runs on.
+enum class Pace { Virtual, Real };
+
+std::unique_ptr<Backend> open_backend(const Arguments& arguments, Pace pace = Pace::Virtual);
 std::string node_name(const Arguments& arguments);
 double deadline(const Arguments& arguments);
 

@@ -22,11 +22,11 @@ Format format_by_extension(const std::string& file) {
       "--output: cannot tell the format of '{}'; end it in .json, .md, .xml or .txt, or add --format", file));
 }
 
+}  // namespace
+
 bool wants_colour() {
   return ::isatty(STDOUT_FILENO) != 0 && environment("NO_COLOR").value_or("").empty() && environment("TERM") != "dumb";
 }
-
-}  // namespace
 
 Options output_options() {
   using enum Option::Kind;

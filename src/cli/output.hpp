@@ -23,6 +23,9 @@ class Output {
 /// To standard output. Throws InputError where that fails, except for a reader that has left.
 void print(std::string_view text);
 
+/// Whether standard output is a terminal whose user has not declined colour.
+bool wants_colour();
+
 /// A line on standard error.
 void say(std::string_view line);
 

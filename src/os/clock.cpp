@@ -23,8 +23,12 @@ Clock& real_clock() {
   return clock;
 }
 
-std::string utc_timestamp() {
-  const std::time_t now = std::time(nullptr);
+double unix_time() {
+  return std::chrono::duration<double>(std::chrono::system_clock::now().time_since_epoch()).count();
+}
+
+std::string utc_timestamp(double time) {
+  const auto now = static_cast<std::time_t>(time);
   std::tm utc{};
   gmtime_r(&now, &utc);
   std::array<char, 32> text{};

@@ -12,6 +12,7 @@
 #include <system_error>
 
 #include "os/clock.hpp"
+#include "os/files.hpp"
 
 namespace assay {
 namespace {
@@ -70,6 +71,12 @@ void wait_for_any(const std::vector<const Channel*>& channels, double seconds) {
   ::poll(watched.data(), watched.size(), static_cast<int>(seconds * 1000));
 }
 
+void close_inherited_files(const Channel& own) {
+  for (const std::string& name : list_folder("/proc/self/fd")) {
+    if (const int number = std::stoi(name); number > STDERR_FILENO && number != own.descriptor()) ::close(number);
+  }
+}
+
 Worker::Worker(const std::function<void(Channel&)>& body) {
   std::array<int, 2> ends{};
   if (::socketpair(AF_UNIX, SOCK_STREAM | SOCK_CLOEXEC, 0, ends.data()) != 0) {
@@ -86,6 +93,10 @@ Worker::Worker(const std::function<void(Channel&)>& body) {
   }
   pid_ = child;
   ::setpgid(pid_, pid_);  // on both sides, so that the group exists whichever runs first
+}
+
+void Worker::interrupt() const {
+  if (pid_ > 0) ::kill(pid_, SIGTERM);
 }
 
 void Worker::kill() const {

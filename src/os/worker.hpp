@@ -40,6 +40,9 @@ class Channel {
 /// Returns when one of the channels has news, a signal arrives, or the time is up.
 void wait_for_any(const std::vector<const Channel*>& channels, double seconds);
 
+/// For a long-lived worker, which would otherwise keep its parent's sockets open and its locks held.
+void close_inherited_files(const Channel& own);
+
 /// A forked process, in a process group of its own, that dies with its parent or its owner.
 /// The parent must have one thread and no vendor library loaded.
 class Worker {
@@ -50,6 +53,9 @@ class Worker {
   ~Worker() { end(); }
 
   Channel& channel() { return *channel_; }
+
+  /// Asks it to wind up, as Ctrl-C would.
+  void interrupt() const;
 
   /// Kills the process group without waiting.
   void kill() const;

@@ -2,15 +2,14 @@
 
 #include <algorithm>
 
+#include "core/display_width.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
 namespace assay {
 namespace {
 
-std::size_t width_of(const std::string& text) {
-  return std::count_if(text.begin(), text.end(), [](char byte) { return (byte & 0xc0) != 0x80; });
-}
+std::size_t width_of(const std::string& text) { return display_width(text); }
 
 bool holds_numbers(const Table& table, std::size_t column) {
   return std::any_of(table.rows.begin(), table.rows.end(),

@@ -1,0 +1,25 @@
+#include "cli/monitoring.hpp"
+
+#include "cli/devices.hpp"
+#include "core/error.hpp"
+#include "core/units.hpp"
+
+namespace assay {
+
+Options sampler_options() {
+  using enum Option::Kind;
+  return Options{
+             {"interval", Value, "DURATION", "Time between samples, from 100ms to 1h [1s]"},
+             {"gpm", Flag, "", "Read SM, tensor and DRAM activity; --gpm=false leaves those counters to a profiler"}} +
+         device_options();
+}
+
+monitor::Settings sampler_settings(const Arguments& arguments) {
+  const double interval = parse_duration(arguments.value("interval", "1s"));
+  if (interval < 0.0999 || interval > 3600) throw InputError("--interval must lie between 100ms and 1h");
+  return {.interval = interval,
+          .engines = !arguments.has("gpm") || arguments.flag("gpm"),
+          .host_root = arguments.value("host-root")};
+}
+
+}  // namespace assay

@@ -1,0 +1,88 @@
+#include <poll.h>
+#include <unistd.h>
+
+#include <algorithm>
+
+#include "cli/devices.hpp"
+#include "cli/monitoring.hpp"
+#include "cli/output.hpp"
+#include "core/units.hpp"
+#include "monitor/top/snapshot_json.hpp"
+#include "monitor/top/terminal.hpp"
+#include "os/files.hpp"
+#include "os/signals.hpp"
+
+namespace assay {
+namespace {
+
+int exit_code_for(const monitor::Snapshot& snapshot) {
+  Verdict verdict = snapshot.devices.empty() ? Verdict::Incomplete : Verdict::Pass;
+  for (const monitor::DeviceState& device : snapshot.devices) {
+    if (device.condition == monitor::Condition::Lost) return exit_code(Verdict::Fail);
+    if (!device.live()) verdict = Verdict::Incomplete;
+  }
+  return exit_code(verdict);
+}
+
+void sample_until(monitor::Sampler& sampler, double time) {
+  while (real_clock().now() < time && !interrupt_requested()) sampler.wait(time - real_clock().now() + 0.001);
+}
+
+bool reader_has_left() {
+  pollfd output{STDOUT_FILENO, 0, 0};
+  return ::poll(&output, 1, 0) > 0;
+}
+
+int run_top(const Arguments& arguments) {
+  const bool json = arguments.flag("json"), follow = arguments.flag("follow");
+  if (follow && arguments.flag("once")) throw InputError("--follow and --once exclude each other");
+  const bool interactive = !json && !follow && !arguments.flag("once") && ::isatty(STDOUT_FILENO) != 0 &&
+                           ::isatty(STDIN_FILENO) != 0 && environment("TERM") != "dumb";
+  const top::Arrangement arrangement{.key = top::sort_key_names.parse(arguments.value("sort", "gpu")),
+                                     .tree = arguments.flag("tree"),
+                                     .filter = arguments.value("filter")};
+  monitor::Settings settings = sampler_settings(arguments);
+  if (!interactive && !follow) settings.traffic = settings.engines = arguments.flag("gpm");
+  const std::unique_ptr<Backend> backend = open_backend(arguments, Pace::Real);
+  const top::Node node{node_name(arguments), backend->simulated()};
+
+  catch_interrupts();
+  monitor::Sampler sampler(*backend, settings);
+  sampler.wait_until_ready();
+  const monitor::Snapshot& snapshot = sampler.snapshot();
+  if (snapshot.devices.empty()) say("assay: " + snapshot.no_driver + "; see `assay doctor`");
+  if (snapshot.devices.empty() && !json) return exit_code_for(snapshot);
+
+  const top::Display display = top::probe_display(arguments.flag("ascii"));
+  if (interactive) {
+    top::Session session(node, arrangement);
+    top::run_on_terminal(session, sampler, settings.interval, display.ascii, wants_colour());
+    return 0;
+  }
+  double due = real_clock().now() + (settings.engines ? 0.25 : 0);
+  do {
+    sample_until(sampler, due);
+    print(json ? top::to_json(node, snapshot, follow)
+               : top::to_text(top::overview(node, snapshot, arrangement, display), display, wants_colour()) +
+                     (follow ? "\n" : ""));
+    due = std::max(due + settings.interval, real_clock().now());
+  } while (follow && !interrupt_requested() && !reader_has_left());
+  return follow ? 0 : exit_code_for(snapshot);
+}
+
+}  // namespace
+
+Command top_command() {
+  using enum Option::Kind;
+  const Options own{
+      {"once", Flag, "", "Print one page and exit; with --gpm, after the time that rates need", "Options", "-1"},
+      {"json", Flag, "", "Print one sample as JSON"},
+      {"follow", Flag, "", "Print a page, or a line of JSON, at every interval"},
+      {"sort", Value, "KEY", "gpu (the default), memory, sm, busy, cpu, pid or user"},
+      {"filter", Value, "TEXT", "Show only the processes whose user, command, pid, device, job or container has it"},
+      {"tree", Flag, "", "Show processes under their parents"},
+      {"ascii", Flag, "", "Draw with ASCII alone, as in a locale that is not UTF-8"}};
+  return {"top", "Watch devices and their processes live", own + sampler_options(), run_top};
+}
+
+}  // namespace assay

@@ -1,0 +1,174 @@
+#include "monitor/device_watch.hpp"
+
+#include <algorithm>
+#include <utility>
+
+#include "core/error.hpp"
+
+namespace assay::monitor {
+namespace {
+
+using enum Sensor;
+
+constexpr std::array every_sample{Temperature,    MemoryTemperature,  AveragePower,      CoreClock,
+                                  MemoryClock,    GraphicsClock,      VideoClock,        ClockEvents,
+                                  MemoryUsed,     MemoryTotal,        PowerLimit,        FanSpeed,
+                                  MemoryReserved, EncoderUtilization, DecoderUtilization};
+constexpr std::array counters{Energy,         EccEnabled,          EccSingle,
+                              EccDouble,      EccSingleLifetime,   EccDoubleLifetime,
+                              RemapPending,   RemappedCorrectable, RemappedUncorrectable,
+                              RemapFailed,    RetiredPages,        PcieReplays,
+                              PcieGeneration, PcieWidth,           DefaultPowerLimit,
+                              MaxCoreClock,   SlowdownTemperature};
+
+constexpr double link_interval = 30;          // their counters take hundreds of calls
+constexpr double shortest_engine_span = 0.1;  // the performance counters need it
+constexpr std::size_t most_fault_names = 256;
+
+std::vector<LinkTraffic> rates(const std::vector<LinkTraffic>& before, const std::vector<LinkTraffic>& after,
+                               double seconds) {
+  std::vector<LinkTraffic> all;
+  for (std::size_t i = 0; seconds > 0 && before.size() == after.size() && i < after.size(); ++i) {
+    all.push_back(
+        {std::max(0.0, after[i].out - before[i].out) / seconds, std::max(0.0, after[i].in - before[i].in) / seconds});
+  }
+  return all;
+}
+
+void count(std::vector<FaultCount>& faults, const FaultEvent& event) {
+  auto same = std::find_if(faults.begin(), faults.end(), [&](const FaultCount& each) {
+    return each.event.fault_class == event.fault_class &&
+           (each.event.name == event.name || faults.size() >= most_fault_names);
+  });
+  if (same == faults.end()) same = faults.insert(same, {event});
+  ++same->count;
+  same->last = unix_time();
+}
+
+}  // namespace
+
+DeviceWatch::DeviceWatch(Backend& backend, DeviceState state, const Settings& settings)
+    : backend_(backend),
+      state_(std::move(state)),
+      settings_(settings),
+      processes_(state_, settings, backend.device_files()) {}
+
+void DeviceWatch::open() {
+  if (state_.info.uuid.empty()) {
+    if (!state_.info.lost.empty()) throw Failure(Outcome::Lost, state_.info.lost);
+    DeviceInfo info = backend_.describe_device(state_.info.index);
+    info.subject = state_.info.subject;
+    state_.info = std::move(info);
+  }
+  device_ = backend_.open(state_.info);
+  try {
+    device_->telemetry().watch_faults();
+    has_events_ = true;
+    state_.faults_unseen.clear();
+  } catch (const Failure& failure) {
+    state_.faults_unseen = failure.what();
+  }
+}
+
+void DeviceWatch::read_faults() {
+  try {
+    if (has_events_) {
+      for (const FaultEvent& event : device_->telemetry().take_faults()) count(state_.faults, event);
+    } else if (fresh_counters_) {
+      std::uint64_t position = log_position_.value_or(0);
+      for (const FaultEvent& event : backend_.logged_faults()) {
+        if (log_position_ && event.sequence > *log_position_ && event.pci_address == state_.info.pci_address)
+          count(state_.faults, event);
+        position = std::max(position, event.sequence);
+      }
+      log_position_ = position;
+      state_.faults_unseen.clear();
+    }
+  } catch (const Failure& failure) {
+    if (state_.faults_unseen.empty()) state_.faults_unseen = failure.what();
+  }
+}
+
+/// The device's own count costs milliseconds to read, so between its readings the power is summed.
+void DeviceWatch::count_energy(double elapsed) {
+  const Figure counted = state_.reading(Energy).value, watts = state_.reading(AveragePower).value;
+  Figure& total = state_.totals.energy_joules;
+  if (fresh_counters_ && counted) {
+    if (energy_counted_ && *counted < *energy_counted_) energy_before_reset_ = *total;
+    energy_counted_ = counted;
+    energy_estimate_ = energy_before_reset_ + *counted;
+  } else if (watts) {
+    energy_estimate_ = energy_estimate_.value_or(total.value_or(0)) + *watts * elapsed;
+  }
+  if (energy_estimate_) total = std::max(total.value_or(0), *energy_estimate_);
+}
+
+void DeviceWatch::read_sensors(double elapsed) {
+  Telemetry& telemetry = device_->telemetry();
+  const double now = real_clock().now();
+  for (const Sensor sensor : every_sample) {
+    if (fresh_counters_ || state_.reading(sensor).applicable) state_.reading(sensor) = telemetry.read(sensor);
+  }
+  if (fresh_counters_) {
+    for (const Sensor sensor : counters) state_.reading(sensor) = telemetry.read(sensor);
+    state_.partitions = telemetry.activity().partitions();
+  }
+  if (now >= links_due_) {
+    state_.links = telemetry.links();
+    links_due_ = now + link_interval;
+  }
+  count_energy(elapsed);
+  for (std::size_t i = 0; i < clock_event::slowdowns.size(); ++i) {
+    if (clock_event::slowdowns[i].is_in(state_.reading(ClockEvents).value.value_or(0)))
+      state_.totals.slowdown_seconds[i] += elapsed;
+  }
+}
+
+void DeviceWatch::read_activity(double elapsed) {
+  Telemetry& telemetry = device_->telemetry();
+  Activity& activity = telemetry.activity();
+  // The driver takes the device's utilisation from the same ticks, and reading them twice would double the cost.
+  const auto sum = settings_.processes ? processes_.update(activity, elapsed) : std::nullopt;
+  state_.reading(Utilization) = sum ? Reading::of(sum->cores) : telemetry.read(Utilization);
+  state_.reading(MemoryUtilization) = sum ? Reading::of(sum->memory) : telemetry.read(MemoryUtilization);
+
+  if (const double now = real_clock().now(); now - engines_read_ > shortest_engine_span) {
+    const bool first = std::exchange(engines_read_, now) == 0;
+    state_.engines = settings_.engines ? activity.engines() : EngineActivity{};
+    if (settings_.traffic && !first && !state_.engines.pcie_out) {
+      const EngineActivity probed = activity.probe_pcie();
+      state_.engines.pcie_out = probed.pcie_out;
+      state_.engines.pcie_in = probed.pcie_in;
+    }
+  }
+  if (settings_.traffic) {
+    std::vector<LinkTraffic> bytes = activity.link_traffic();
+    state_.link_rates = rates(state_.link_bytes, bytes, elapsed);
+    state_.link_bytes = std::move(bytes);
+  }
+  if (const Figure percent = state_.engines.busy ? state_.engines.busy : state_.reading(Utilization).value)
+    state_.totals.busy_seconds = state_.totals.busy_seconds.value_or(0) + std::min(*percent, 100.0) / 100 * elapsed;
+}
+
+const DeviceState& DeviceWatch::sample() {
+  const double now = real_clock().now();
+  const double elapsed = state_.live() ? now - state_.sampled_at : 0;
+  fresh_counters_ = now >= counters_due_;
+  if (fresh_counters_) counters_due_ = now + settings_.counter_interval - settings_.interval / 2;
+  try {
+    if (!device_) open();
+    read_sensors(elapsed);
+    read_activity(elapsed);
+    state_.condition = Condition::Live;
+    state_.reason.clear();
+  } catch (const Failure& failure) {
+    state_.condition = blames_device(failure.outcome()) ? Condition::Lost : Condition::Unreadable;
+    state_.reason = failure.what();
+    counters_due_ = 0;
+  }
+  if (device_) read_faults();
+  state_.sampled_at = now;
+  return state_;
+}
+
+}  // namespace assay::monitor

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "monitor/process_watch.hpp"
+#include "vendors/backend.hpp"
+
+namespace assay::monitor {
+
+/// Samples one device, inside a worker. It carries on from the totals of the state that it is given.
+class DeviceWatch {
+ public:
+  DeviceWatch(Backend& backend, DeviceState state, const Settings& settings);
+
+  /// A failure becomes the state's condition, and the next call tries again.
+  const DeviceState& sample();
+
+ private:
+  void open();
+  void read_sensors(double elapsed);
+  void read_activity(double elapsed);
+  void read_faults();
+  void count_energy(double elapsed);
+
+  Backend& backend_;
+  DeviceState state_;
+  const Settings& settings_;
+  ProcessWatch processes_;
+  std::unique_ptr<Device> device_;
+  double counters_due_ = 0, links_due_ = 0, engines_read_ = 0;
+  bool fresh_counters_ = false;
+  Figure energy_estimate_, energy_counted_;
+  double energy_before_reset_ = 0;
+  bool has_events_ = false;
+  std::optional<std::uint64_t> log_position_;  ///< where the system's log stands in for the driver's events
+};
+
+}  // namespace assay::monitor

@@ -1,0 +1,162 @@
+#include "monitor/sampler.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <utility>
+
+#include "monitor/sampler_worker.hpp"
+#include "monitor/wire.hpp"
+#include "os/signals.hpp"
+
+namespace assay::monitor {
+namespace {
+
+constexpr double patience = 4;            // seconds without a sample
+constexpr double patience_at_start = 10;  // without persistence mode the driver first wakes every device
+constexpr double restart_delay = 5;
+
+}  // namespace
+
+Sampler::Sampler(Backend& backend, Settings settings, const std::vector<const DeviceInfo*>& devices)
+    : backend_(backend), settings_(std::move(settings)), last_poll_(real_clock().now()) {
+  Post& post = posts_.emplace_back(Post{.discover = devices.empty(), .host = settings_.host});
+  for (const DeviceInfo* info : devices) {
+    snapshot_.devices.push_back({*info});
+    post.indices.push_back(info->index);
+  }
+  start(post);
+}
+
+DeviceState& Sampler::device(int index) {
+  return *std::find_if(snapshot_.devices.begin(), snapshot_.devices.end(),
+                       [&](const DeviceState& each) { return each.info.index == index; });
+}
+
+void Sampler::start(Post& post) {
+  Assignment assignment{.discover = post.discover, .host = post.host};
+  for (const int index : post.indices) assignment.devices.push_back(device(index));
+  post.started = real_clock().now();
+  post.worker = std::make_unique<Worker>([&](Channel& channel) {
+    close_inherited_files(channel);
+    sample_forever(backend_, settings_, std::move(assignment), channel);
+  });
+}
+
+void Sampler::take(Post& post, std::string_view message, const OnSample& on_sample) {
+  const auto kind = static_cast<Message>(message.front());
+  message.remove_prefix(1);
+  if (kind == Message::Host) {
+    snapshot_.host = from_bytes<HostState>(message);
+    has_host_ = true;
+  } else if (kind == Message::Device) {
+    auto state = from_bytes<DeviceState>(message);
+    DeviceState& kept = device(state.info.index);
+    kept = std::move(state);
+    if (on_sample) on_sample(kept);
+  } else {
+    auto found = from_bytes<Snapshot>(message);
+    snapshot_.no_driver = found.no_driver;
+    if (!found.no_driver.empty()) return;
+    snapshot_.driver = found.driver;
+    if (!std::exchange(post.discover, false)) return;
+    snapshot_.devices = std::move(found.devices);
+    for (const DeviceState& each : snapshot_.devices) post.indices.push_back(each.info.index);
+  }
+}
+
+void Sampler::bury(Post& post) {
+  const std::string end = "the worker that reads it " + post.worker->end();
+  post.worker.reset();
+  post.restart_at = real_clock().now() + restart_delay;
+  if (snapshot_.no_driver.empty() && post.indices.size() > 1) {
+    must_isolate_ = true;
+    return;
+  }
+  if (post.discover && snapshot_.no_driver.empty()) snapshot_.no_driver = "the driver cannot be read: " + end;
+  for (const int index : post.indices) {
+    device(index).condition = Condition::Unreadable;
+    device(index).reason = snapshot_.no_driver.empty() ? end : snapshot_.no_driver;
+  }
+}
+
+bool Sampler::mark_stale(const Post& post) {
+  const double now = real_clock().now();
+  if (post.discover && snapshot_.no_driver.empty() && now - std::max(post.started, awake_since_) > patience_at_start) {
+    snapshot_.no_driver = "the driver does not answer";
+    return true;
+  }
+  bool changed = false;
+  std::size_t stale = 0;
+  for (const int index : post.indices) {
+    DeviceState& state = device(index);
+    const double allowed = state.condition == Condition::Starting ? patience_at_start : patience;
+    if (now - std::max({state.sampled_at, post.started, awake_since_}) > allowed &&
+        state.condition != Condition::Stale && state.condition != Condition::Lost) {
+      state.condition = Condition::Stale;
+      state.reason = "a call to the driver does not return";
+      changed = true;
+    }
+    stale += state.condition == Condition::Stale ? 1 : 0;
+  }
+  if (stale > 1) must_isolate_ = true;
+  return changed;
+}
+
+void Sampler::isolate_devices() {
+  must_isolate_ = false;
+  posts_.clear();
+  if (settings_.host) start(posts_.emplace_back(Post{.host = true}));
+  for (const DeviceState& each : snapshot_.devices) start(posts_.emplace_back(Post{.indices = {each.info.index}}));
+}
+
+bool Sampler::poll(const OnSample& on_sample) {
+  // Where this process itself stood still, so may its workers have, and no device is to blame.
+  const double now = real_clock().now();
+  if (now - std::exchange(last_poll_, now) > patience / 2) awake_since_ = now;
+  bool changed = false;
+  for (Post& post : posts_) {
+    if (!post.worker && now >= post.restart_at) start(post);
+    if (!post.worker) continue;
+    for (; const auto message = post.worker->channel().try_receive(); changed = true) take(post, *message, on_sample);
+    if (post.worker->channel().closed()) {
+      bury(post);
+      changed = true;
+    } else {
+      changed |= mark_stale(post);
+    }
+  }
+  if (must_isolate_) isolate_devices();
+  return changed;
+}
+
+bool Sampler::wait(double seconds, const OnSample& on_sample) {
+  std::vector<const Channel*> channels;
+  for (const Post& post : posts_) {
+    if (post.worker) channels.push_back(&post.worker->channel());
+  }
+  wait_for_any(channels, std::clamp(seconds, 0.0, 1.0));
+  return poll(on_sample);
+}
+
+bool Sampler::ready() const {
+  if (!snapshot_.no_driver.empty()) return true;
+  return !snapshot_.devices.empty() && (has_host_ || !settings_.host) &&
+         std::none_of(snapshot_.devices.begin(), snapshot_.devices.end(),
+                      [](const DeviceState& each) { return each.condition == Condition::Starting; });
+}
+
+void Sampler::wait_until_ready(const OnSample& on_sample) {
+  const double give_up = real_clock().now() + 3 * patience_at_start;
+  while (!ready() && !interrupt_requested() && real_clock().now() < give_up) wait(0.2, on_sample);
+}
+
+std::vector<int> Sampler::descriptors() const {
+  std::vector<int> all;
+  for (const Post& post : posts_) {
+    if (post.worker) all.push_back(post.worker->channel().descriptor());
+  }
+  return all;
+}
+
+}  // namespace assay::monitor

@@ -1,0 +1,96 @@
+#include "monitor/sampler_worker.hpp"
+
+#include <unistd.h>
+
+#include <cmath>
+#include <mutex>
+#include <thread>
+
+#include "core/error.hpp"
+#include "monitor/device_watch.hpp"
+#include "monitor/wire.hpp"
+
+namespace assay::monitor {
+namespace {
+
+constexpr double second_sample = 0.12;  // soon after the first, so that rates are known almost at once
+
+class Sender {
+ public:
+  explicit Sender(Channel& channel) : channel_(channel) {}
+
+  void send(Message kind, const auto& state) {
+    const std::string message = static_cast<char>(kind) + to_bytes(state);
+    const std::lock_guard lock(mutex_);
+    channel_.send(message);
+  }
+
+ private:
+  Channel& channel_;
+  std::mutex mutex_;
+};
+
+/// All threads keep one beat, so that the parent wakes once for all of them. A missed beat is skipped.
+[[noreturn]] void repeat(double start, double period, bool early_second, const std::function<void()>& action) {
+  action();
+  if (early_second && period > 2 * second_sample) {
+    real_clock().sleep(second_sample);
+    action();
+  }
+  for (;;) {
+    real_clock().sleep(period - std::fmod(real_clock().now() - start, period));
+    action();
+  }
+}
+
+void sample_host(const Settings& settings, HostState& state) {
+  const auto before = state.usage.processors;
+  state.usage = read_host_usage(settings.host_root, settings.host_io);
+  if (const auto& after = state.usage.processors; before && after && after->total_seconds > before->total_seconds) {
+    state.cpu_percent =
+        100 * (after->busy_seconds - before->busy_seconds) / (after->total_seconds - before->total_seconds);
+  }
+}
+
+Snapshot greet_driver(Backend& backend, bool discover) {
+  try {
+    const DriverInfo driver = backend.describe_driver();
+    Snapshot found{.driver = driver.facts, .no_driver = driver.devices == 0 ? "the driver lists no device" : ""};
+    for (int index = 0; discover && index < driver.devices; ++index)
+      found.devices.push_back({.info = {.subject = backend.noun() + std::to_string(index), .index = index}});
+    return found;
+  } catch (const Failure& failure) {
+    return {.no_driver = failure.what()};
+  }
+}
+
+}  // namespace
+
+void sample_forever(Backend& backend, const Settings& settings, Assignment assignment, Channel& channel) {
+  Sender sender(channel);
+  const double start = real_clock().now(), period = settings.interval / std::ceil(settings.interval);
+  if (assignment.host) {
+    std::thread([&] {
+      HostState state;
+      repeat(start, settings.interval, true, [&] {
+        sample_host(settings, state);
+        sender.send(Message::Host, state);
+      });
+    }).detach();
+  }
+  if (assignment.discover || !assignment.devices.empty()) {
+    const Snapshot found = greet_driver(backend, assignment.discover);
+    sender.send(Message::Driver, found);
+    if (!found.no_driver.empty()) ::_exit(0);
+    if (assignment.discover) assignment.devices = found.devices;
+  }
+  for (DeviceState& state : assignment.devices) {
+    std::thread([&] {
+      DeviceWatch watch(backend, std::move(state), settings);
+      repeat(start, period, settings.engines, [&] { sender.send(Message::Device, watch.sample()); });
+    }).detach();
+  }
+  for (;;) ::pause();
+}
+
+}  // namespace assay::monitor

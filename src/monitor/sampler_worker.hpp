@@ -1,0 +1,22 @@
+#pragma once
+
+#include "monitor/settings.hpp"
+#include "monitor/state.hpp"
+#include "os/worker.hpp"
+#include "vendors/backend.hpp"
+
+namespace assay::monitor {
+
+/// The first byte of a worker's message.
+enum class Message : char { Driver, Device, Host };
+
+struct Assignment {
+  std::vector<DeviceState> devices;
+  bool discover = false;  ///< instead, all that the driver counts
+  bool host = false;
+};
+
+/// Samples each device, and the host, in a thread of its own until the worker is killed or the driver fails.
+void sample_forever(Backend& backend, const Settings& settings, Assignment assignment, Channel& channel);
+
+}  // namespace assay::monitor

@@ -1,0 +1,24 @@
+#pragma once
+
+#include <string>
+
+namespace assay::monitor {
+
+struct Settings {
+  /// Seconds between samples. Past 1 s the driver is still read once a second, as it forgets a process that ends.
+  double interval = 1;
+
+  /// Seconds between readings of what is slow to read and seldom changes: error counters, limits, energy.
+  double counter_interval = 10;
+
+  bool processes = true;
+  bool traffic = true;   ///< PCIe and link rates
+  bool engines = true;   ///< SM, tensor and DRAM activity from the performance counters
+  bool host = true;      ///< processors, memory and load
+  bool host_io = false;  ///< interfaces, disks and file systems
+
+  double linger = 0;  ///< how long an ended process stays listed
+  std::string host_root;
+};
+
+}  // namespace assay::monitor

@@ -1,0 +1,44 @@
+#include "monitor/state.hpp"
+
+namespace assay::monitor {
+
+double DeviceState::fault_count(FaultClass fault_class) const {
+  double total = 0;
+  for (const FaultCount& fault : faults) total += fault.event.fault_class == fault_class ? fault.count : 0;
+  return total;
+}
+
+std::vector<const Process*> DeviceState::running() const {
+  std::vector<const Process*> all;
+  for (const Process& process : processes) {
+    if (!process.ended) all.push_back(&process);
+  }
+  return all;
+}
+
+std::vector<std::string> DeviceState::slowdowns() const {
+  std::vector<std::string> names;
+  for (const ClockEvent& event : clock_event::slowdowns) {
+    if (event.is_in((*this)[Sensor::ClockEvents].value_or(0))) names.emplace_back(event.name);
+  }
+  return names;
+}
+
+std::optional<LinkTraffic> DeviceState::link_rate() const {
+  if (link_rates.empty() || !live()) return std::nullopt;
+  LinkTraffic sum;
+  for (const LinkTraffic& link : link_rates) sum = {sum.out + link.out, sum.in + link.in};
+  return sum;
+}
+
+Figure DeviceState::link_errors() const {
+  Figure total;
+  for (const LinkState& link : links) {
+    for (const Reading& errors : link.errors) {
+      if (errors.value) total = total.value_or(0) + *errors.value;
+    }
+  }
+  return total;
+}
+
+}  // namespace assay::monitor

@@ -1,0 +1,15 @@
+#pragma once
+
+#include "monitor/sampler.hpp"
+#include "monitor/top/session.hpp"
+
+namespace assay::top {
+
+/// The size of the terminal on standard output, and whether the user's locale is UTF-8.
+Display probe_display(bool force_ascii);
+
+/// Takes the screen over until the user quits or an interrupt is requested. Throws InputError for a terminal that
+/// cannot do that.
+void run_on_terminal(Session& session, monitor::Sampler& sampler, double interval, bool ascii, bool colour);
+
+}  // namespace assay::top
