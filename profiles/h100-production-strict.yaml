@@ -211,5 +211,9 @@ rules:
     action: Check the CPU's power saving, and the number of switches on the way.
   - {id: rdma.ping, labels: {path: two-node}, source: *contract}
 
+  - {id: soak.temperature, max: 85, source: *contract}
+  - {id: soak.remapped, breach: fail, source: *contract}
+  - {id: soak.link_errors, breach: fail, source: *contract}
+  - {id: soak.xids_other, breach: fail, source: *contract}
   - {id: memory.growth_24h, required: true, source: *contract}
   - {id: training, term: Training, source: *contract, not_covered: assay does not run the training steps}

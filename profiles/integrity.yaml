@@ -123,3 +123,38 @@ rules:
     unit: count
     source: a collective must end
     action: Check the NVLinks, Fabric Manager and ACS. NCCL_DEBUG=INFO shows where it waits.
+  - id: soak.ecc_double
+    term: Soak
+    metric: soak.ecc_double
+    max: 0
+    unit: count
+    source: a double-bit error loses data
+    action: Reset the GPU so that the row is remapped, and soak again. If another error comes, have it replaced.
+  - id: soak.remap_failed
+    term: Soak
+    metric: soak.remap_failed
+    max: 0
+    unit: flag
+    source: NVML; a faulty row could not be taken out of use
+    action: Have the GPU replaced.
+  - id: soak.xids
+    term: Soak
+    metric: soak.xids
+    labels: {class: hardware}
+    max: 0
+    unit: count
+    source: NVIDIA's Xid catalog
+  - id: soak.xids_unclassified
+    term: Soak
+    metric: soak.xids
+    labels: {class: unclassified}
+    max: 0
+    unit: count
+    breach: missing
+    source: an Xid of unknown weight neither condemns a GPU nor lets it pass
+  - id: soak.load_failures
+    term: Soak
+    metric: soak.load_failures
+    max: 0
+    unit: count
+    source: every load is verified by the rules above

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "checks/soak_metrics.hpp"
 #include "core/text.hpp"
 
 namespace assay {
@@ -38,6 +39,7 @@ Catalog metric_catalog() {
   for (const Check& check : all_checks()) {
     for (const Metric& metric : check.metrics) catalog.entries.push_back({metric, check.name});
   }
+  for (const Metric& metric : soak_metric::all()) catalog.entries.push_back({metric, std::string(soak_check)});
   catalog.label_values = {{"access", access_names.all()},
                           {"case", {"square", "best"}},
                           {"class", fault_class_names.all()},

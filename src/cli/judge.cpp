@@ -2,18 +2,24 @@
 
 #include "checks/check.hpp"
 #include "cli/output.hpp"
+#include "cli/saved_reports.hpp"
+#include "judge/combine.hpp"
 #include "judge/profile_loader.hpp"
 
 namespace assay {
 
 Command judge_command() {
   using enum Option::Kind;
-  const Options own{{"report", Operand, "FILE", "A report saved as JSON"},
+  const Options own{{"report", Operands, "FILE",
+                     "A report saved as JSON or a soak journal; or a node's acceptance report and its soak"},
                     {"profile", Value, "NAME|FILE", "The limits to judge by; by default those of the GPU model"}};
   return {"judge", "Judge a saved report again, without touching a device", own + output_options(),
           [](const Arguments& arguments) {
             const Output output(arguments, arguments.values("report"));
-            Report report = read_report(arguments.value("report"));
+            const std::vector<std::string> paths = arguments.values("report");
+            Report report = read_report_or_journal(paths.front(), false);
+            for (std::size_t i = 1; i < paths.size(); ++i)
+              report = combine(std::move(report), read_report_or_journal(paths[i], false));
             judge(report, load_profile(arguments.value("profile"), report.inventory, metric_catalog()));
             return output.deliver({&report, 1});
           }};

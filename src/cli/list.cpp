@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include "checks/check.hpp"
+#include "checks/soak_metrics.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "judge/profile_loader.hpp"
@@ -9,23 +10,28 @@
 namespace assay {
 namespace {
 
+std::string describe_metrics(const std::vector<Metric>& metrics) {
+  Table table{.header = {"metric", "unit", "labels", "meaning"}};
+  for (const Metric& metric : metrics)
+    table.rows.push_back({metric.name, metric.unit, join(metric.labels, ", "), metric.title});
+  table.drop_empty_columns();
+  return to_markdown(table);
+}
+
 std::string describe_check(const Check& check) {
-  Table knobs{.header = {"setting", "default (quick / standard / full)", "meaning"}},
-      metrics{.header = {"metric", "unit", "labels", "meaning"}};
+  Table knobs{.header = {"setting", "default (quick / standard / full)", "meaning"}};
   for (const Knob& knob : check.knobs) {
     knobs.rows.push_back({knob.name, join(knob.defaults, " / "),
                           knob.help + (knob.choices.empty() ? "" : ": " + join(knob.choices, ", "))});
   }
-  for (const Metric& metric : check.metrics)
-    metrics.rows.push_back({metric.name, metric.unit, join(metric.labels, ", "), metric.title});
-  metrics.drop_empty_columns();
   return fmt::format("\n## {}\n\n{}. Runs from level {}.\n\n{}{}", check.name, check.summary, level_names[check.from],
-                     knobs.rows.empty() ? "" : to_markdown(knobs) + "\n", to_markdown(metrics));
+                     knobs.rows.empty() ? "" : to_markdown(knobs) + "\n", describe_metrics(check.metrics));
 }
 
 int list_checks(const Arguments& /*arguments*/) {
   std::string text = "# Checks, settings and metrics\n\nThis page is the output of `assay list checks`.\n";
   for (const Check& check : all_checks()) text += describe_check(check);
+  text += "\n## soak\n\nWhat `assay soak` measures.\n\n" + describe_metrics(soak_metric::all());
   Table labels{"Label values", {"label", "values"}};
   for (const auto& [label, values] : metric_catalog().label_values) labels.rows.push_back({label, join(values, ", ")});
   print(text + "\n" + to_markdown(labels));

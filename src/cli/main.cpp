@@ -12,7 +12,8 @@ int main(int argc, char** argv) {
         .help =
             "Tells whether a GPU node is fit for work. Exit codes: 0 PASS, 1 FAIL, 2 bad usage or input, 3 INCOMPLETE.",
         .subcommands = {accept_command(), bench_command(), judge_command(), report_command(), import_command(),
-                        top_command(), info_command(), doctor_command(), list_command()}};
+                        top_command(), exporter_command(), soak_command(), info_command(), doctor_command(),
+                        list_command()}};
     for (const auto& more : {suite_commands(), schedule_commands(), fleet_commands()})
       program.subcommands.insert(program.subcommands.end(), more.begin(), more.end());
     return run_command_line(program, argc, argv);

@@ -66,7 +66,8 @@ void reject_idle_flags(const Arguments& arguments, const Plan& plan) {
   }
 }
 
-/// A name that no other run has taken. The default folder may be read-only; one that the user chose may not.
+}  // namespace
+
 std::string choose_report_path(const Arguments& arguments) {
   std::string node = node_name(arguments).substr(0, 64);
   std::replace_if(
@@ -86,6 +87,20 @@ std::string choose_report_path(const Arguments& arguments) {
   }
   return path;
 }
+
+int save_and_deliver(const Report& report, const std::string& path, const Output& output) {
+  try {
+    write_atomically(path, to_json(report));
+  } catch (const InputError&) {
+    output.deliver({&report, 1});
+    throw;
+  }
+  const int code = output.deliver({&report, 1});
+  say("Report: " + path);
+  return code;
+}
+
+namespace {
 
 /// A bench run over one link is about that link's ends alone.
 std::vector<std::string> devices_to_select(const Request& request, const Plan& plan) {
@@ -168,14 +183,7 @@ int run_and_report(Arguments arguments, const Check* bench) {
                       [&](const Progress& progress) { line.show(progress); });
   }();
   judge(report, profile);
-  try {
-    write_atomically(path, to_json(report));
-  } catch (const InputError&) {
-    output.deliver({&report, 1});
-    throw;
-  }
-  const int code = output.deliver({&report, 1});
-  say("Report: " + path);
+  const int code = save_and_deliver(report, path, output);
   save_copies(arguments, report, path);
   return code;
 }

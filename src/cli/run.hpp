@@ -3,7 +3,7 @@
 // What `accept` and `bench` share.
 
 #include "accept/plan.hpp"
-#include "cli/command.hpp"
+#include "cli/output.hpp"
 
 namespace assay {
 
@@ -14,5 +14,11 @@ Options knob_options(const Check& check, const std::string& prefix);
 
 /// Runs, judges, saves and shows. `bench` is the one check of a bench run, or null.
 int run_and_report(Arguments arguments, const Check* bench);
+
+/// A name that no other run has taken. The default folder may be read-only; one that the user chose may not.
+std::string choose_report_path(const Arguments& arguments);
+
+/// The report is shown even where it cannot be saved. Returns the exit code.
+int save_and_deliver(const Report& report, const std::string& path, const Output& output);
 
 }  // namespace assay

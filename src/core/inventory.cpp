@@ -14,6 +14,11 @@ std::string fact(const Facts& facts, const std::string& key) {
   return found == facts.end() ? "" : found->second;
 }
 
+bool is_same_device(const DeviceInfo& a, const DeviceInfo& b) {
+  if (!a.uuid.empty() && !b.uuid.empty()) return a.uuid == b.uuid;
+  return a.pci_address.empty() || b.pci_address.empty() ? a.index == b.index : a.pci_address == b.pci_address;
+}
+
 std::vector<const DeviceInfo*> Inventory::selected() const {
   std::vector<const DeviceInfo*> chosen;
   for (const DeviceInfo& info : devices) {

@@ -21,6 +21,9 @@ struct DeviceInfo {
   bool selected = true;  ///< in the scope of this run
 };
 
+/// Between two inventories of one node. A device that does not answer has no UUID, and is known by its place.
+bool is_same_device(const DeviceInfo& a, const DeviceInfo& b);
+
 /// A disk, network interface, NUMA node or accelerator on the PCI bus.
 struct Part {
   std::string kind, name;

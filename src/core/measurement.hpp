@@ -42,6 +42,9 @@ struct Measurement {
 
 inline constexpr std::string_view node_subject = "node";
 
+/// In reports and profiles, `assay soak` counts as a check of this name.
+inline constexpr std::string_view soak_check = "soak";
+
 /// What a metric is measured on.
 enum class Per {
   Node,

@@ -126,9 +126,28 @@ class Judge {
     report_.findings.push_back(std::move(finding));
   }
 
+  bool is_covered_after_all(const Rule& rule) const {
+    const std::vector<const DeviceInfo*> devices = report_.inventory.selected();
+    return !devices.empty() && std::all_of(devices.begin(), devices.end(), [&](const DeviceInfo* info) {
+      const Measurement* flag = report_.find(rule.covered_by, info->subject);
+      return flag != nullptr && flag->reading.value == 1;
+    });
+  }
+
   void judge_uncovered(const Rule& rule) {
+    if (is_covered_after_all(rule)) {
+      term_of(rule).any_evidence = true;
+      report_.findings.push_back({.rule = rule.id,
+                                  .subject = std::string(node_subject),
+                                  .status = Status::Pass,
+                                  .message = rule.term + " is covered on every device",
+                                  .metric = rule.covered_by,
+                                  .defined_in = rule.defined_in,
+                                  .source = rule.source});
+      return;
+    }
     term_of(rule).add_gap(rule.not_covered);
-    if (!whole_profile() || !rule.required) return;
+    if (!rule.required || (!whole_profile() && report_.scope.find(rule.check) == nullptr)) return;
     report_.findings.push_back({.rule = rule.id,
                                 .subject = std::string(node_subject),
                                 .status = Status::Missing,
@@ -142,7 +161,9 @@ class Judge {
   void judge_rule(const Rule& rule) {
     if (!rule.not_covered.empty()) return judge_uncovered(rule);
     Term& term = term_of(rule);
-    if (report_.scope.find(rule.check) == nullptr && !(whole_profile() && profile_.require_all)) {
+    // No level runs a soak; a profile asks for one through the term that it covers.
+    const bool insisted_on = whole_profile() && profile_.require_all && rule.check != soak_check;
+    if (report_.scope.find(rule.check) == nullptr && !insisted_on) {
       return term.add_gap(rule.gap.empty() ? fmt::format("run the {} check", rule.check) : rule.gap);
     }
     if (report_.inventory.selected().empty() && !imported()) term.add_gap(why_no_device());

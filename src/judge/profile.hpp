@@ -37,6 +37,7 @@ struct Rule {
 
   /// Set for a term that no check measures: what would cover it. Such a rule has no metric.
   std::string not_covered;
+  std::string covered_by;  ///< a flag metric that covers such a term after all, where every device has it set
 
   Metric metric;
   std::string check;

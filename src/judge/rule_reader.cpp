@@ -35,6 +35,11 @@ class RuleReader {
     if (const YamlNode* required = entry_.find("required")) rule_.required = required->as(parse_switch);
     if (rule_.not_covered.empty()) read_evidence();
     rule_.term = text_or(entry_, "term", rule_.check.empty() ? rule_.id : rule_.check);
+    if (const YamlNode* flag = entry_.find("covered_by"); flag != nullptr && !rule_.not_covered.empty()) {
+      rule_.covered_by = metric_at(*flag).metric.name;
+      rule_.check = metric_at(*flag).check;
+      if (metric_at(*flag).metric.unit != "flag") flag->reject(rule_.covered_by + " is no flag");
+    }
     if (!rule_.not_covered.empty()) return {rule_};
     read_comparison();
     if (const YamlNode* by = entry_.find("by")) return expand(*by);
@@ -160,9 +165,10 @@ class RuleReader {
 }  // namespace
 
 const std::vector<std::string>& rule_keys() {
-  static const std::vector<std::string> keys{"id",      "term",   "metric", "labels", "when", "statistic",  "compare",
-                                             "of",      "by",     "min",    "max",    "unit", "breach",     "required",
-                                             "enabled", "source", "note",   "action", "gap",  "not_covered"};
+  static const std::vector<std::string> keys{"id",      "term",        "metric",    "labels", "when", "statistic",
+                                             "compare", "of",          "by",        "min",    "max",  "unit",
+                                             "breach",  "required",    "enabled",   "source", "note", "action",
+                                             "gap",     "not_covered", "covered_by"};
   return keys;
 }
 

@@ -31,11 +31,12 @@ std::optional<LinkTraffic> DeviceState::link_rate() const {
   return sum;
 }
 
-Figure DeviceState::link_errors() const {
+Figure DeviceState::link_errors(std::optional<LinkError> kind) const {
   Figure total;
   for (const LinkState& link : links) {
-    for (const Reading& errors : link.errors) {
-      if (errors.value) total = total.value_or(0) + *errors.value;
+    for (std::size_t i = 0; i < link.errors.size(); ++i) {
+      const Figure& count = link.errors[i].value;
+      if (count && (!kind || static_cast<LinkError>(i) == kind)) total = total.value_or(0) + *count;
     }
   }
   return total;

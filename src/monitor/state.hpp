@@ -75,7 +75,7 @@ struct DeviceState {
   std::vector<const Process*> running() const;
   std::vector<std::string> slowdowns() const;
   std::optional<LinkTraffic> link_rate() const;  ///< of all links together
-  Figure link_errors() const;
+  Figure link_errors(std::optional<LinkError> kind = std::nullopt) const;
 };
 
 struct HostState {

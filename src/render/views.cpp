@@ -29,6 +29,9 @@ std::vector<Column> headline_columns() {
   }
   columns.push_back({"W", "under stress", "stress.power", {{"phase", "steady"}}});
   columns.push_back({"°C", "under stress", "stress.temperature", {{"phase", "steady"}}});
+  columns.push_back({"mean W", "over the soak", "soak.power"});
+  columns.push_back({"top °C", "over the soak", "soak.temperature"});
+  columns.push_back({"ECC a day", "over the soak", "soak.ecc_single"});
   return columns;
 }
 
@@ -36,7 +39,7 @@ std::string headline_cell(const Measurement* found) {
   if (found == nullptr) return "";
   if (!found->reading.value) return found->reading.applicable ? "-" : "n/a";
   const double value = *found->reading.value;
-  return fmt::format("{:.{}f}", value, value < 100 && found->unit != "C" ? 1 : 0);
+  return fmt::format("{:.{}f}", value, value < 100 && !is_among(found->unit, {"C", "count"}) ? 1 : 0);
 }
 
 std::string result_of(const Report& report, const std::string& subject) {

@@ -1,33 +1,17 @@
 // A stand-in for libnvidia-ml.so.1 that answers as an H100 in a virtual machine does. Like an old driver, it lacks
 // some optional functions.
 
-#define NVML_NO_UNVERSIONED_FUNC_DEFS
-#include <nvml.h>
 #include <unistd.h>
 
+#include <csignal>
 #include <cstdio>
-#include <cstring>
+#include <mutex>
 
-#include "scenario.hpp"
+#include "nvml_answers.hpp"
 
-using stand_in::setting;
+using namespace stand_in;
 
 namespace {
-
-int gpu_of(nvmlDevice_t device) { return static_cast<int>(reinterpret_cast<std::size_t>(device)) - 1; }
-bool is(const char* name, nvmlDevice_t device) { return setting(name) == gpu_of(device); }
-
-template <class Value>
-nvmlReturn_t give(Value* out, long long value) {
-  *out = static_cast<Value>(value);
-  return NVML_SUCCESS;
-}
-
-nvmlReturn_t give(char* out, unsigned length, const std::string& text) {
-  if (text.size() >= length) return NVML_ERROR_INSUFFICIENT_SIZE;
-  std::memcpy(out, text.c_str(), text.size() + 1);
-  return NVML_SUCCESS;
-}
 
 /// "nvlink=4" answers Hopper's fields, and "nvlink=5" Blackwell's. Negative for a field that is not supported.
 long nvlink_field(nvmlDevice_t device, unsigned id, unsigned link) {
@@ -38,6 +22,8 @@ long nvlink_field(nvmlDevice_t device, unsigned id, unsigned link) {
   if (id == NVML_FI_DEV_NVLINK_GET_STATE)
     return is("links_down", device) ? NVML_NVLINK_STATE_INACTIVE : NVML_NVLINK_STATE_ACTIVE;
   if (id == NVML_FI_DEV_NVLINK_GET_SPEED) return 26562;
+  if (id == (generation == 4 ? NVML_FI_DEV_NVLINK_THROUGHPUT_DATA_TX : NVML_FI_DEV_NVLINK_COUNT_XMIT_BYTES))
+    return 1000 + link;
   const bool hoppers = id >= NVML_FI_DEV_NVLINK_ERROR_DL_REPLAY && id <= NVML_FI_DEV_NVLINK_ERROR_DL_CRC;
   const bool blackwells =
       id >= NVML_FI_DEV_NVLINK_COUNT_MALFORMED_PACKET_ERRORS && id <= NVML_FI_DEV_NVLINK_COUNT_SYMBOL_ERRORS;
@@ -47,7 +33,19 @@ long nvlink_field(nvmlDevice_t device, unsigned id, unsigned link) {
   return 7 + (recoveries && link == 11 && is("link_errors", device) ? 3 * errors++ : 0);
 }
 
-int watched_gpu = -1;
+struct EventSet {
+  int gpu = -1;
+  long delivered = 0;
+};
+
+/// "stalls=N" makes that GPU's readings hang; with "lock=1" they hold a lock that all GPUs' readings need.
+void misbehave(nvmlDevice_t device) {
+  static std::mutex library;
+  std::unique_lock held(library, std::defer_lock);
+  if (setting("lock") == 1) held.lock();
+  while (is("stalls", device)) ::usleep(50'000);
+  if (is("crashes", device)) std::raise(SIGKILL);
+}
 
 }  // namespace
 
@@ -99,6 +97,8 @@ nvmlReturn_t nvmlDeviceGetMigMode(nvmlDevice_t device, unsigned* currentMode, un
 }
 
 nvmlReturn_t nvmlDeviceGetTemperature(nvmlDevice_t device, nvmlTemperatureSensors_t sensorType, unsigned* temp) {
+  misbehave(device);
+  if (is("lost", device)) return NVML_ERROR_GPU_IS_LOST;
   return is("no_temperature", device) ? NVML_ERROR_NOT_SUPPORTED : give(temp, is("warm", device) ? 80 : 30);
 }
 nvmlReturn_t nvmlDeviceGetTemperatureThreshold(nvmlDevice_t device, nvmlTemperatureThresholds_t thresholdType,
@@ -152,6 +152,7 @@ nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned* value
 
 nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t* utilization) {
   static unsigned readings = 0;
+  if (gpu_of(device) < setting("without_utilization")) return NVML_ERROR_NOT_SUPPORTED;
   *utilization = {0, is("cooling_down", device) && readings < 6 ? 90 - 10 * readings++ : 0};
   return NVML_SUCCESS;
 }
@@ -162,15 +163,12 @@ nvmlReturn_t nvmlDeviceGetMemoryInfo_v2(nvmlDevice_t device, nvmlMemory_v2_t* me
   return give(&memory->total, 85520809984);
 }
 
-nvmlReturn_t nvmlDeviceGetComputeRunningProcesses_v3(nvmlDevice_t device, unsigned* infoCount,
-                                                     nvmlProcessInfo_t* infos) {
-  return give(infoCount, is("busy", device) ? 2 : 0);
-}
-
 nvmlReturn_t nvmlDeviceGetTotalEccErrors(nvmlDevice_t device, nvmlMemoryErrorType_t errorType,
                                          nvmlEccCounterType_t counterType, unsigned long long* eccCounts) {
   if (is("hidden_ecc", device)) return NVML_ERROR_NOT_SUPPORTED;
-  return give(eccCounts, is("double_bit", device) && errorType == NVML_MEMORY_ERROR_TYPE_UNCORRECTED ? 3000000000 : 0);
+  if (errorType == NVML_MEMORY_ERROR_TYPE_CORRECTED)
+    return give(eccCounts, setting(counterType == NVML_VOLATILE_ECC ? "single_bit" : "single_bit_ever", 0));
+  return give(eccCounts, is("double_bit", device) ? 3000000000 : 0);
 }
 
 nvmlReturn_t nvmlDeviceGetRemappedRows(nvmlDevice_t device, unsigned* corrRows, unsigned* uncRows, unsigned* isPending,
@@ -197,18 +195,25 @@ nvmlReturn_t nvmlDeviceGetP2PStatus(nvmlDevice_t device1, nvmlDevice_t device2, 
 }
 
 nvmlReturn_t nvmlEventSetCreate(nvmlEventSet_t* set) {
-  *set = reinterpret_cast<nvmlEventSet_t>(&watched_gpu);
+  *set = reinterpret_cast<nvmlEventSet_t>(new EventSet);
+  return NVML_SUCCESS;
+}
+
+nvmlReturn_t nvmlEventSetFree(nvmlEventSet_t set) {
+  delete reinterpret_cast<EventSet*>(set);
   return NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlDeviceRegisterEvents(nvmlDevice_t device, unsigned long long eventTypes, nvmlEventSet_t set) {
-  watched_gpu = gpu_of(device);
+  reinterpret_cast<EventSet*>(set)->gpu = gpu_of(device);
   return setting("events") == 0 ? NVML_ERROR_NOT_SUPPORTED : NVML_SUCCESS;
 }
 
 nvmlReturn_t nvmlEventSetWait_v2(nvmlEventSet_t set, nvmlEventData_t* data, unsigned timeoutms) {
-  if (watched_gpu < 0 || watched_gpu != setting("xid_on")) return NVML_ERROR_TIMEOUT;
-  watched_gpu = -1;
+  auto* events = reinterpret_cast<EventSet*>(set);
+  if (events == nullptr || events->gpu != setting("xid_on") || events->delivered >= setting("xids", 1))
+    return NVML_ERROR_TIMEOUT;
+  ++events->delivered;
   return give(&data->eventData, setting("xid"));
 }
 

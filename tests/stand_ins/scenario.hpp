@@ -1,16 +1,19 @@
 #pragma once
 
 // Tests steer the stand-ins through ASSAY_STAND_IN, a list such as "gpus=4 lost=3". A setting that names a GPU
-// takes NVML's index.
+// takes NVML's index. "@PATH" names a file that holds the list, which a test may change while the program runs.
 
 #include <cstdlib>
+#include <fstream>
 #include <string>
 
 namespace stand_in {
 
 inline long setting(const std::string& name, long fallback = -1) {
   const char* text = std::getenv("ASSAY_STAND_IN");
-  const std::string all = std::string(" ") + (text != nullptr ? text : "");
+  std::string all = text != nullptr ? text : "";
+  if (all.starts_with('@')) std::getline(std::ifstream(all.substr(1)), all);
+  all.insert(0, " ");
   const std::size_t at = all.find(" " + name + "=");
   return at == std::string::npos ? fallback : std::strtol(all.c_str() + at + name.size() + 2, nullptr, 10);
 }

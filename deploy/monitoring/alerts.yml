@@ -1,0 +1,52 @@
+groups:
+  - name: assay
+    rules:
+      - alert: GpuDriverDown
+        expr: assay_driver_up == 0
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "The GPU driver of {{ $labels.instance }} does not answer"}
+      - alert: GpuDown
+        expr: assay_gpu_up == 0
+        for: 1m
+        labels: {severity: critical}
+        annotations: {summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} is lost or hangs"}
+      - alert: GpuHardwareXid
+        expr: increase(assay_gpu_xid_events_total{class="hardware"}[15m]) > 0
+        labels: {severity: critical}
+        annotations: {summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} raised a hardware Xid"}
+      - alert: GpuDoubleBitError
+        expr: assay_gpu_ecc_errors_total{type="double"} > 0
+        labels: {severity: critical}
+        annotations: {summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} lost data; reset it"}
+      - alert: GpuRemapFailed
+        expr: assay_gpu_remap_failed == 1
+        labels: {severity: critical}
+        annotations: {summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} cannot remap a faulty row; replace it"}
+      - alert: GpuRemapPending
+        expr: assay_gpu_remap_pending == 1
+        labels: {severity: warning}
+        annotations: {summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} needs a reset to remap a row"}
+      - alert: GpuSingleBitErrors
+        expr: increase(assay_gpu_ecc_errors_total{type="single"}[1d]) > 100
+        labels: {severity: warning}
+        annotations: {summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} corrected over 100 errors in a day"}
+      # The power cap is left out: a healthy GPU under load is held by it.
+      - alert: GpuHardwareSlowdown
+        expr: increase(assay_gpu_clock_event_seconds_total{reason=~"hardware_.*|power_brake"}[10m]) > 5
+        labels: {severity: warning}
+        annotations: {summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} is held back by {{ $labels.reason }}"}
+      - alert: GpuHot
+        expr: assay_gpu_temperature_celsius >= assay_gpu_slowdown_temperature_celsius - 2
+        for: 5m
+        labels: {severity: warning}
+        annotations: {summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} is at {{ $value }} C"}
+      - alert: GpuLinkDown
+        expr: assay_gpu_link_up == 0 and max_over_time(assay_gpu_link_up[1d]) == 1
+        for: 2m
+        labels: {severity: critical}
+        annotations: {summary: "Link {{ $labels.link }} of GPU {{ $labels.gpu }} of {{ $labels.instance }} went down"}
+      - alert: GpuLinkErrors
+        expr: increase(assay_gpu_link_errors_total[1h]) > 0
+        labels: {severity: warning}
+        annotations: {summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} has {{ $labels.kind }} errors on its links"}

@@ -1,0 +1,97 @@
+#include <fmt/core.h>
+
+#include "accept/survey.hpp"
+#include "cli/devices.hpp"
+#include "cli/monitoring.hpp"
+#include "cli/output.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "monitor/exporter/routes.hpp"
+#include "os/files.hpp"
+#include "os/signals.hpp"
+
+namespace assay {
+namespace {
+
+std::string read_token(const Arguments& arguments) {
+  if (!arguments.has("token-file")) return "";
+  const std::string path = arguments.value("token-file");
+  std::string token(trim(read_text_file(path, 4 * KiB)));
+  if (token.empty() || printable(token) != token)
+    throw InputError(fmt::format("{} must hold the token, on one line", path));
+  return token;
+}
+
+exporter::Offer read_offer(const Arguments& arguments) {
+  exporter::Offer offer{.content = {node_name(arguments), arguments.has("simulate"), arguments.flag("command-lines")},
+                        .token = read_token(arguments)};
+  for (const std::string& name : arguments.list("compat"))
+    (choose("exporter", name, {"dcgm", "nvitop"}) == "dcgm" ? offer.dcgm_names : offer.nvitop_names) = true;
+  return offer;
+}
+
+/// Says each change of a condition once.
+class ConditionLog {
+ public:
+  void note(const monitor::Snapshot& snapshot) {
+    note("driver", snapshot.no_driver);
+    for (const monitor::DeviceState& device : snapshot.devices) {
+      if (device.condition != monitor::Condition::Starting)
+        note(device.info.subject,
+             device.live() ? "" : monitor::condition_names[device.condition] + ": " + device.reason);
+    }
+  }
+
+ private:
+  void note(const std::string& subject, const std::string& trouble) {
+    if (std::exchange(said_[subject], trouble) != trouble)
+      say(subject + ": " + (trouble.empty() ? "answers again" : trouble));
+  }
+
+  Facts said_;
+};
+
+int run_exporter(const Arguments& arguments) {
+  const exporter::Offer offer = read_offer(arguments);
+  monitor::Settings settings = sampler_settings(arguments);
+  settings.linger = parse_duration(arguments.value("linger", "150s"));
+  settings.host_io = offer.nvitop_names;
+  if (arguments.has("tls-cert") != arguments.has("tls-key")) throw InputError("--tls-cert and --tls-key go together");
+  const std::unique_ptr<Backend> backend = open_backend(arguments, Pace::Real);
+  std::optional<exporter::Routes> routes;
+  exporter::HttpServer server(
+      {arguments.value("listen", "127.0.0.1:9400"), arguments.value("tls-cert"), arguments.value("tls-key")},
+      [&](const exporter::Request& request) { return routes->respond(request); });
+
+  catch_interrupts();
+  // The survey also finds what is on the bus and unknown to the driver.
+  Inventory inventory = survey(*backend, arguments.has("deadline") ? deadline(arguments) : 10);
+  for (DeviceInfo& info : inventory.devices) info.selected = true;
+  monitor::Sampler sampler(*backend, settings, inventory.selected());
+  sampler.wait_until_ready();
+  routes.emplace(sampler, offer);
+  say(fmt::format("{}Serving {}/metrics", backend->simulated() ? "SIMULATED: " : "", server.url()));
+  if (!server.is_loopback() && offer.token.empty())
+    say("Whoever reaches this address can read user and process names; --token-file restricts that.");
+  for (ConditionLog log; !interrupt_requested(); server.serve_for(0.5)) {
+    routes->refresh();
+    log.note(sampler.snapshot());
+  }
+  return 0;
+}
+
+}  // namespace
+
+Command exporter_command() {
+  using enum Option::Kind;
+  const Options own{{"listen", Value, "ADDRESS:PORT", "Where to serve [127.0.0.1:9400]"},
+                    {"compat", Values, "LIST", "Add the metric names of dcgm, nvitop or both"},
+                    {"command-lines", Flag, "", "Export processes' whole command lines, which may hold secrets"},
+                    {"linger", Value, "DURATION", "How long a finished process's series stay [150s]"},
+                    {"token-file", Value, "FILE", "Serve /metrics only to the bearer of the token in this file"},
+                    {"tls-cert", Value, "FILE", "Serve HTTPS with this PEM certificate chain"},
+                    {"tls-key", Value, "FILE", "Its PEM key"}};
+  return {"exporter", "Serve /metrics for Prometheus", own + sampler_options(), run_exporter};
+}
+
+}  // namespace assay

@@ -1,0 +1,24 @@
+#include "cli/saved_reports.hpp"
+
+#include "checks/check.hpp"
+#include "cli/output.hpp"
+#include "judge/judge.hpp"
+#include "judge/profile_loader.hpp"
+#include "monitor/soak/summary.hpp"
+
+namespace assay {
+
+Report read_report_or_journal(const std::string& path, bool judged) {
+  if (!soak::is_journal(path)) return read_report(path);
+  soak::Journal journal(path, soak::Journal::Mode::Read);
+  Report report = soak::summarize(journal);
+  try {
+    if (judged) judge(report, load_profile(journal.setup().profile, report.inventory, metric_catalog()));
+  } catch (const InputError& error) {
+    throw InputError(std::string(error.what()) +
+                     "; the soak was given that profile, and `assay judge --profile` takes another");
+  }
+  return report;
+}
+
+}  // namespace assay

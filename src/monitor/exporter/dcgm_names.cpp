@@ -1,0 +1,78 @@
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "monitor/exporter/series.hpp"
+
+namespace assay::exporter {
+namespace {
+
+using enum Sensor;
+using monitor::DeviceState;
+
+constexpr const char* help = "As dcgm-exporter has it.";
+
+Figure last_xid(const DeviceState& device) {
+  const auto newest =
+      std::max_element(device.faults.begin(), device.faults.end(), [](auto& a, auto& b) { return a.last < b.last; });
+  if (newest == device.faults.end()) return device.faults_unseen.empty() ? Figure(0) : std::nullopt;
+  return to_number(newest->event.name.substr(newest->event.name.rfind(' ') + 1));
+}
+
+}  // namespace
+
+void write_dcgm(Exposition& out, const monitor::Snapshot& snapshot, const Content& content) {
+  DeviceSeries devices(out);
+  for (const DeviceState& device : snapshot.devices) {
+    if (device.info.uuid.empty()) continue;
+    const std::string index = std::to_string(device.info.index);
+    // Its later releases spell the host's label in lower case; dashboards of both kinds are about.
+    devices.enlist(device, labels({{"gpu", index},
+                                   {"UUID", device.info.uuid},
+                                   {"pci_bus_id", "0000" + upper(device.info.pci_address)},
+                                   {"device", "nvidia" + index},
+                                   {"modelName", device.info.model},
+                                   {"Hostname", content.node},
+                                   {"hostname", content.node},
+                                   {"DCGM_FI_DRIVER_VERSION", fact(snapshot.driver, "driver")}}));
+  }
+  for (const auto& [name, sensor] : {std::pair{"DCGM_FI_DEV_SM_CLOCK", CoreClock},
+                                     {"DCGM_FI_DEV_MEM_CLOCK", MemoryClock},
+                                     {"DCGM_FI_DEV_GPU_TEMP", Temperature},
+                                     {"DCGM_FI_DEV_MEMORY_TEMP", MemoryTemperature},
+                                     {"DCGM_FI_DEV_POWER_USAGE", AveragePower},
+                                     {"DCGM_FI_DEV_GPU_UTIL", Utilization},
+                                     {"DCGM_FI_DEV_MEM_COPY_UTIL", MemoryUtilization},
+                                     {"DCGM_FI_DEV_ENC_UTIL", EncoderUtilization},
+                                     {"DCGM_FI_DEV_DEC_UTIL", DecoderUtilization},
+                                     {"DCGM_FI_DEV_ROW_REMAP_FAILURE", RemapFailed}}) {
+    devices.gauge(name, help, now(sensor));
+  }
+  for (const auto& [name, sensor] : {std::pair{"DCGM_FI_DEV_PCIE_REPLAY_COUNTER", PcieReplays},
+                                     {"DCGM_FI_DEV_CORRECTABLE_REMAPPED_ROWS", RemappedCorrectable},
+                                     {"DCGM_FI_DEV_UNCORRECTABLE_REMAPPED_ROWS", RemappedUncorrectable}}) {
+    devices.counter(name, help, last(sensor));
+  }
+  devices.gauge("DCGM_FI_DEV_FB_FREE", help, free_memory, 1.0 / MiB);
+  devices.gauge("DCGM_FI_DEV_FB_USED", help, now(MemoryUsed), 1.0 / MiB);
+  devices.gauge("DCGM_FI_DEV_FB_RESERVED", help, now(MemoryReserved), 1.0 / MiB);
+  devices.gauge("DCGM_FI_DEV_XID_ERRORS", help, last_xid);
+  devices.counter(
+      "DCGM_FI_DEV_TOTAL_ENERGY_CONSUMPTION", help,
+      [](const DeviceState& device) { return device.totals.energy_joules; }, 1000);
+  devices.gauge("DCGM_FI_PROF_GR_ENGINE_ACTIVE", help, now(&EngineActivity::busy), per_cent);
+  devices.gauge("DCGM_FI_PROF_SM_ACTIVE", help, now(&EngineActivity::cores), per_cent);
+  devices.gauge("DCGM_FI_PROF_PIPE_TENSOR_ACTIVE", help, now(&EngineActivity::tensor), per_cent);
+  devices.gauge("DCGM_FI_PROF_DRAM_ACTIVE", help, now(&EngineActivity::memory), per_cent);
+  devices.gauge("DCGM_FI_PROF_PCIE_TX_BYTES", help, now(&EngineActivity::pcie_out));
+  devices.gauge("DCGM_FI_PROF_PCIE_RX_BYTES", help, now(&EngineActivity::pcie_in));
+  for (const auto& [name, way] : {std::pair{"DCGM_FI_PROF_NVLINK_TX_BYTES", &LinkTraffic::out},
+                                  {"DCGM_FI_PROF_NVLINK_RX_BYTES", &LinkTraffic::in}}) {
+    devices.gauge(name, help, [way = way](const DeviceState& device) {
+      const auto rate = device.link_rate();
+      return rate ? Figure(*rate.*way) : std::nullopt;
+    });
+  }
+}
+
+}  // namespace assay::exporter

@@ -1,0 +1,44 @@
+#include "monitor/exporter/exposition.hpp"
+
+#include <array>
+#include <charconv>
+#include <cmath>
+
+#include "core/text.hpp"
+
+namespace assay::exporter {
+
+std::string labels(std::initializer_list<Label> pairs, std::string first) {
+  for (const auto& [name, value] : pairs) {
+    first.append(first.empty() ? "" : ",").append(name).append("=\"");
+    for (const char letter : printable(value)) {
+      if (letter == '\\' || letter == '"') first += '\\';
+      first += letter;
+    }
+    first += '"';
+  }
+  return first;
+}
+
+void Exposition::start(std::string_view name, std::string_view help, std::string_view type) {
+  name_ = name;
+  help_ = help;
+  type_ = type;
+}
+
+void Exposition::add(std::string_view own_labels, Figure value, double scale) {
+  if (!value || !std::isfinite(*value)) return;
+  if (!type_.empty()) {
+    text_.append("# HELP ").append(name_).append(" ").append(help_);
+    text_.append("\n# TYPE ").append(name_).append(" ").append(type_).append("\n");
+    type_ = {};
+  }
+  text_ += name_;
+  if (!own_labels.empty()) text_.append("{").append(own_labels).append("}");
+  std::array<char, 32> digits{};
+  const auto written =
+      std::to_chars(digits.data(), digits.data() + digits.size(), *value * scale, std::chars_format::general, 15);
+  text_.append(" ").append(digits.data(), written.ptr).append("\n");
+}
+
+}  // namespace assay::exporter

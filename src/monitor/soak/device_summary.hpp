@@ -1,0 +1,59 @@
+#pragma once
+
+#include "monitor/soak/tallies.hpp"
+#include "vendors/telemetry.hpp"
+
+namespace assay::soak {
+
+/// The names under which counters are journaled.
+namespace counter {
+inline constexpr const char *ecc_single = "ecc_single", *ecc_double = "ecc_double",
+                            *ecc_single_lifetime = "ecc_single_lifetime", *ecc_double_lifetime = "ecc_double_lifetime",
+                            *remapped = "remapped", *remap_pending = "remap_pending", *remap_failed = "remap_failed",
+                            *pcie_replays = "pcie_replays", *link_errors = "link_errors", *links_up = "links_up",
+                            *power_limit = "power_limit";
+}  // namespace counter
+
+/// Turns one device's part of a journal into measurements. It takes events, then counters, then samples.
+class DeviceSummary {
+ public:
+  DeviceSummary(std::string subject, double bucket_seconds)
+      : subject_(std::move(subject)), bucket_seconds_(bucket_seconds) {}
+
+  void add(const Event& event);
+  void add(const Counter& counter);
+  void add(const Sample& sample);
+  void start_run() { watched_.start_run(); }
+
+  void write(Report& report, const WatchedTime& whole_soak, bool loaded) const;
+
+  /// Done, unless the device itself ended the watch.
+  CheckResult result() const;
+
+ private:
+  struct Occurrences {
+    double count = 0;
+    std::vector<std::string> details, actions;
+  };
+
+  Measurement& record(Report& report, const Metric& metric, Reading reading, Labels labels = {}) const;
+  void record(Report& report, const Metric& metric, Event::Kind kind, const std::string& name,
+              Labels labels = {}) const;
+  void write_counters(Report& report, bool whole_day) const;
+  CounterTally tally(const char* name) const;
+
+  std::string subject_;
+  double bucket_seconds_;
+  WatchedTime watched_;
+  Curve temperature_, memory_temperature_, power_;
+  std::array<double, clock_event::slowdowns.size()> slowdown_seconds_{};
+  bool has_clock_events_ = false;
+  Figure power_limit_;  ///< the highest that was in force
+  double over_limit_seconds_ = 0;
+  std::map<std::string, CounterTally> counters_;
+  std::map<std::pair<Event::Kind, std::string>, Occurrences> events_;
+  std::optional<CheckResult> trouble_;
+  std::string xids_unseen_;
+};
+
+}  // namespace assay::soak

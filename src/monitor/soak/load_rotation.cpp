@@ -1,0 +1,109 @@
+#include "monitor/soak/load_rotation.hpp"
+
+#include <fmt/core.h>
+
+#include "accept/runner.hpp"
+#include "codec/report_json.hpp"
+#include "core/text.hpp"
+#include "judge/judge.hpp"
+#include "judge/profile_loader.hpp"
+
+namespace assay::soak {
+namespace {
+
+constexpr double shortest_load = 1;
+
+/// The worst that the load showed of this device. Xids are the sampler's business.
+const Finding* worst_finding(const Report& report, const std::string& subject) {
+  const Finding* worst = nullptr;
+  for (const Finding& finding : report.findings) {
+    const bool own = finding.subject == subject || finding.subject == node_subject;
+    if (own && finding.status >= Status::Missing && !finding.rule.starts_with("xid.") &&
+        (worst == nullptr || finding.status > worst->status))
+      worst = &finding;
+  }
+  return worst;
+}
+
+}  // namespace
+
+std::vector<std::string> parse_loads(const std::vector<std::string>& names) {
+  std::vector<std::string> loads;
+  for (const std::string& name : names) {
+    const std::string load = choose("load", name, {"idle", "none", "rotate", "stress", "memory", "copy", "compute"});
+    if (load == "rotate") {
+      loads.insert(loads.end(), {"stress", "memory", "copy", "idle"});
+    } else {
+      loads.push_back(load == "none" ? "idle" : load);
+    }
+  }
+  return loads;
+}
+
+LoadRotation::LoadRotation(Backend& backend, Inventory inventory, Request request, std::vector<std::string> loads,
+                           double turn)
+    : backend_(backend),
+      inventory_(std::move(inventory)),
+      request_(std::move(request)),
+      loads_(std::move(loads)),
+      turn_(turn) {}
+
+void LoadRotation::interrupt() const {
+  if (worker_) worker_->interrupt();
+}
+
+void LoadRotation::start(const std::string& load, double seconds) {
+  request_.tests = {load};
+  request_.level = seconds < 60 ? Level::Quick : Level::Standard;
+  // The precisions that load different units, each in turn; one of them where there is time for no more.
+  request_.knobs["stress"] = {{"duration", fmt::format("{:.1f}s", seconds)},
+                              {"precision", seconds < 60 ? "bf16" : "bf16,fp16,tf32,fp32,fp64"}};
+  worker_ = std::make_unique<Worker>([&](Channel& channel) {
+    close_inherited_files(channel);
+    Report report = run_checks(backend_, inventory_, make_plan(request_), request_, [](const Progress&) {});
+    judge(report, load_profile(integrity_profile, inventory_, metric_catalog()));
+    report.measurements.clear();
+    channel.send(to_json(report));
+  });
+}
+
+void LoadRotation::collect(Recorder& recorder, const std::optional<std::string>& reply) {
+  const std::string end = worker_->end(), load = request_.tests.front();
+  worker_.reset();
+  const Report report =
+      reply ? parse_report(*reply, "a load's report", metric_catalog())
+            : Report{.findings = {{.subject = std::string(node_subject), .message = "its worker " + end}}};
+  skip_turn_ = true;  // unless some device could run it
+  for (DeviceInfo& info : inventory_.devices) {
+    if (!info.selected) continue;
+    const Finding* worst = worst_finding(report, info.subject);
+    const bool failed = worst != nullptr && worst->status == Status::Fail;
+    skip_turn_ &= worst != nullptr;
+    if (worst == nullptr || failed) recorder.add({.device = info.index, .kind = Event::Kind::LoadDone, .name = load});
+    if (worst != nullptr && (failed || !report.interrupted)) {
+      recorder.add({0, info.index, failed ? Event::Kind::LoadFailed : Event::Kind::LoadMissed, load, 1, worst->message,
+                    worst->action});
+    }
+    info.selected = !failed;
+  }
+}
+
+void LoadRotation::advance(Recorder& recorder, double seconds_left) {
+  if (worker_) {
+    const auto reply = worker_->channel().try_receive();
+    if (!reply && !worker_->channel().closed()) return;
+    collect(recorder, reply);
+  }
+  for (DeviceInfo& info : inventory_.devices) info.selected &= !recorder.gone().contains(info.index);
+  const double now = real_clock().now();
+  if (now + shortest_load > turn_ends_) {
+    ++turns_;
+    turn_ends_ = now + turn_;
+    skip_turn_ = false;
+  }
+  const std::string& load = loads_[(turns_ - 1) % loads_.size()];
+  const double seconds = std::min(turn_ends_ - now, seconds_left);
+  if (load != "idle" && !skip_turn_ && seconds >= shortest_load && !inventory_.selected().empty()) start(load, seconds);
+}
+
+}  // namespace assay::soak

@@ -1,0 +1,40 @@
+#pragma once
+
+#include <set>
+
+#include "accept/plan.hpp"
+#include "monitor/soak/recorder.hpp"
+#include "os/worker.hpp"
+
+namespace assay::soak {
+
+/// The checks that `--load` names, and "idle". Throws InputError.
+std::vector<std::string> parse_loads(const std::vector<std::string>& names);
+
+/// Runs acceptance checks one after another beside the sampler, each for a turn, and journals whether their data was
+/// right.
+class LoadRotation {
+ public:
+  LoadRotation(Backend& backend, Inventory inventory, Request request, std::vector<std::string> loads, double turn);
+
+  /// Collects a load that has ended, and starts the next if there is time left.
+  void advance(Recorder& recorder, double seconds_left);
+
+  bool busy() const { return worker_ != nullptr; }
+  void interrupt() const;
+
+ private:
+  void start(const std::string& load, double seconds);
+  void collect(Recorder& recorder, const std::optional<std::string>& reply);
+
+  Backend& backend_;
+  Inventory inventory_;  ///< a device that has failed is no longer selected
+  Request request_;
+  std::vector<std::string> loads_;
+  double turn_, turn_ends_ = 0;
+  std::size_t turns_ = 0;
+  bool skip_turn_ = false;
+  std::unique_ptr<Worker> worker_;
+};
+
+}  // namespace assay::soak

@@ -1,0 +1,118 @@
+#include "monitor/soak/recorder.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/units.hpp"
+#include "monitor/soak/device_summary.hpp"
+#include "os/clock.hpp"
+#include "os/files.hpp"
+
+namespace assay::soak {
+namespace {
+
+using enum Sensor;
+using monitor::Condition;
+
+/// Of those that the device has.
+Reading sum(const monitor::DeviceState& device, std::initializer_list<Sensor> sensors) {
+  Reading total = device.reading(*sensors.begin());
+  total.value.reset();
+  for (const Sensor sensor : sensors) {
+    if (const Figure value = device[sensor]) total = Reading::of(total.value.value_or(0) + *value);
+  }
+  return total;
+}
+
+std::vector<std::pair<const char*, Reading>> counters_of(const monitor::DeviceState& device) {
+  const Reading no_links = Reading::not_applicable("the device shows no direct links");
+  const auto up =
+      std::count_if(device.links.begin(), device.links.end(), [](auto& link) { return link.up.value == 1; });
+  const Figure link_errors = device.link_errors();
+  return {{counter::ecc_single, device.reading(EccSingle)},
+          {counter::ecc_double, device.reading(EccDouble)},
+          {counter::ecc_single_lifetime, device.reading(EccSingleLifetime)},
+          {counter::ecc_double_lifetime, device.reading(EccDoubleLifetime)},
+          {counter::remapped, sum(device, {RemappedCorrectable, RemappedUncorrectable, RetiredPages})},
+          {counter::remap_pending, device.reading(RemapPending)},
+          {counter::remap_failed, device.reading(RemapFailed)},
+          {counter::pcie_replays, device.reading(PcieReplays)},
+          {counter::power_limit, device.reading(PowerLimit)},
+          {counter::link_errors, link_errors ? Reading::of(*link_errors) : no_links},
+          {counter::links_up, device.links.empty() ? no_links : Reading::of(static_cast<double>(up))}};
+}
+
+}  // namespace
+
+Recorder::Recorder(Journal& journal, const Setup& setup, std::map<int, int> devices, double watched_before)
+    : journal_(journal),
+      devices_(std::move(devices)),
+      watched_(watched_before),
+      // The system's time places a run; if that was set back, the run follows the last at once.
+      offset_(std::max(unix_time() - setup.started, journal.last_time() + 0.01) - real_clock().now()) {
+  add({.kind = Event::Kind::Start, .name = read_attribute("/proc/sys/kernel/random/boot_id").value_or("")}, true);
+}
+
+void Recorder::add(Event event, bool of_journal) {
+  event.time = offset_ + real_clock().now();
+  if (!of_journal) event.device = devices_.at(event.device);
+  journal_.add(event);
+}
+
+void Recorder::add_outcome(int index, Outcome outcome, const std::string& reason) {
+  if (blames_device(outcome) && !gone_.insert(index).second) return;
+  add({.device = index, .kind = Event::Kind::Outcome, .name = outcome_names[outcome], .detail = reason});
+}
+
+void Recorder::take_faults(const monitor::DeviceState& device) {
+  Written& written = written_[device.info.index];
+  for (const auto& [event, count, last] : device.faults) {
+    const std::string fault_class = fault_class_names[event.fault_class];
+    const double more = count - std::exchange(written.faults[event.name + fault_class], count);
+    if (more > 0)
+      add({0, device.info.index, Event::Kind::Xid, fault_class, more, event.name + ": " + event.meaning, event.action});
+  }
+  if (std::exchange(written.faults_unseen, device.faults_unseen) != device.faults_unseen &&
+      !device.faults_unseen.empty())
+    add({.device = device.info.index, .kind = Event::Kind::XidsUnseen, .detail = device.faults_unseen});
+}
+
+void Recorder::take(const monitor::DeviceState& device) {
+  const int index = device.info.index;
+  const double time = offset_ + device.sampled_at;
+  take_faults(device);
+  if (device.condition == Condition::Lost) add_outcome(index, Outcome::Lost, device.reason);
+  if (!device.live()) return;
+  watched_.add(time);
+  journal_.add({time, devices_.at(index), device[Temperature], device[MemoryTemperature], device[AveragePower],
+                device[ClockEvents]},
+               device[CoreClock], device[Utilization]);
+  for (const auto& [name, reading] : counters_of(device)) {
+    const auto [kept, is_new] = written_[index].counters.try_emplace(name, reading);
+    if (!is_new && kept->second.value == reading.value) continue;
+    kept->second = reading;
+    journal_.add(Counter{time, devices_.at(index), name, reading});
+  }
+}
+
+bool Recorder::note_silence(const monitor::Snapshot& snapshot, double deadline) {
+  const double now = real_clock().now();
+  bool settled = true;
+  for (const monitor::DeviceState& device : snapshot.devices) {
+    Written& written = written_[device.info.index];
+    if (std::exchange(written.condition, device.condition) != device.condition) {
+      written.silent_since = now;
+      if (device.condition == Condition::Unreadable)
+        add_outcome(device.info.index, Outcome::Unavailable, device.reason);
+    }
+    if (device.condition == Condition::Stale && now - *written.silent_since > deadline)
+      add_outcome(device.info.index, Outcome::Hung,
+                  fmt::format("{} within {}", device.reason, format_elapsed(deadline)));
+    const bool overdue = device.condition != Condition::Unreadable && now - device.sampled_at > 1.5;
+    if (overdue && !gone_.contains(device.info.index)) settled = false;
+  }
+  return settled;
+}
+
+}  // namespace assay::soak

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <set>
+
+#include "monitor/soak/tallies.hpp"
+#include "monitor/state.hpp"
+
+namespace assay::soak {
+
+/// Writes one run's samples, and whatever changes between them, into the journal.
+class Recorder {
+ public:
+  /// `devices` maps the indices of now to those of the journal: a reboot may change them.
+  Recorder(Journal& journal, const Setup& setup, std::map<int, int> devices, double watched_before);
+
+  void take(const monitor::DeviceState& device);
+
+  /// Records devices that have been silent for `deadline` seconds as hung. False while one is silent for less.
+  bool note_silence(const monitor::Snapshot& snapshot, double deadline);
+
+  /// For an event whose `device` is an index of now, or with `of_journal` one of the journal's. It sets the time.
+  void add(Event event, bool of_journal = false);
+
+  const WatchedTime& watched() const { return watched_; }
+
+  /// The devices that are lost or hung, by their indices of now.
+  const std::set<int>& gone() const { return gone_; }
+
+ private:
+  struct Written {
+    std::map<std::string, Reading> counters;
+    std::map<std::string, double> faults;
+    monitor::Condition condition = monitor::Condition::Starting;
+    std::string faults_unseen;
+    Figure silent_since;
+  };
+
+  void add_outcome(int index, Outcome outcome, const std::string& reason);
+  void take_faults(const monitor::DeviceState& device);
+
+  Journal& journal_;
+  std::map<int, int> devices_;
+  std::map<int, Written> written_;
+  std::set<int> gone_;
+  WatchedTime watched_;
+  double offset_;  ///< from the monotonic clock to the journal's time
+};
+
+}  // namespace assay::soak

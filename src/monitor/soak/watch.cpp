@@ -1,0 +1,84 @@
+#include "monitor/soak/watch.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "monitor/sampler.hpp"
+#include "monitor/soak/load_rotation.hpp"
+#include "monitor/soak/summary.hpp"
+#include "os/signals.hpp"
+
+namespace assay::soak {
+namespace {
+
+void record_absent_devices(const Setup& setup, const std::map<int, int>& devices, Recorder& recorder) {
+  for (const DeviceInfo* info : setup.report.inventory.selected()) {
+    if (std::any_of(devices.begin(), devices.end(), [&](const auto& pair) { return pair.second == info->index; }))
+      continue;
+    recorder.add({.device = info->index,
+                  .kind = Event::Kind::Outcome,
+                  .name = outcome_names[Outcome::Lost],
+                  .detail = "it was no longer there when the soak was resumed"},
+                 true);
+  }
+}
+
+}  // namespace
+
+std::map<int, int> match_devices(const Setup& setup, Inventory& inventory, bool simulated) {
+  if (simulated != setup.report.simulated) throw InputError("a simulated soak and a real one cannot share a journal");
+  std::map<int, int> devices;
+  bool known_node = false, any_named = false;
+  for (DeviceInfo& now : inventory.devices) {
+    now.selected = false;
+    any_named |= !now.uuid.empty();
+    for (const DeviceInfo& then : setup.report.inventory.devices) {
+      if (!is_same_device(now, then)) continue;
+      known_node |= !now.uuid.empty() && !then.uuid.empty();
+      now.selected = then.selected;
+      if (then.selected) devices[now.index] = then.index;
+    }
+  }
+  if (any_named && !known_node)
+    throw InputError(fmt::format("the journal is of the node {}, and none of its devices is here", setup.report.node));
+  return devices;
+}
+
+void watch(Backend& backend, const Inventory& inventory, const std::map<int, int>& devices, Journal& journal,
+           const Request& request, const std::function<void(const Progress&)>& show) {
+  const Setup setup = journal.setup();
+  const Facts& settings = setup.report.scope.find(soak_check)->settings;
+  const double duration = setup.duration(), watched_before = summarize(journal).seconds;
+  if (WatchedTime(watched_before).reaches(duration)) return;
+
+  Recorder recorder(journal, setup, devices, watched_before);
+  record_absent_devices(setup, devices, recorder);
+  journal.commit();
+  if (devices.empty()) return;
+  monitor::Sampler sampler(
+      backend, {.counter_interval = 1, .processes = false, .traffic = false, .engines = false, .host = false},
+      inventory.selected());
+  LoadRotation loads(backend, inventory, request, split(fact(settings, "load"), ','),
+                     parse_duration(fact(settings, "turn")));
+  double last_progress = real_clock().now();
+  for (bool over = false; !over;) {
+    const double before = recorder.watched().seconds();
+    real_clock().sleep(0.25);  // all devices' samples then share one write to the disk
+    sampler.poll([&](const monitor::DeviceState& device) { recorder.take(device); });
+    const bool settled = recorder.note_silence(sampler.snapshot(), request.deadline);
+    const double watched = recorder.watched().seconds(), now = real_clock().now();
+    if (watched > before || loads.busy() || !settled) last_progress = now;
+    const bool nothing_to_watch = recorder.gone().size() == devices.size() || now - last_progress > request.deadline;
+    const bool stopping = interrupt_requested() || nothing_to_watch, enough = recorder.watched().reaches(duration);
+    if (stopping) loads.interrupt();
+    loads.advance(recorder, stopping || enough ? 0 : duration - watched);
+    journal.commit();
+    over = !loads.busy() && (stopping || (enough && settled));
+    show({"soak", std::min(watched / duration, 1.0), std::max(duration - watched, 0.0)});
+  }
+}
+
+}  // namespace assay::soak

@@ -1,0 +1,16 @@
+#pragma once
+
+#include "accept/runner.hpp"
+#include "monitor/soak/journal.hpp"
+
+namespace assay::soak {
+
+/// Finds the journal's devices in today's inventory by UUID, and selects those alone. Returns the journal's index of
+/// each. Throws InputError where the journal is another node's.
+std::map<int, int> match_devices(const Setup& setup, Inventory& inventory, bool simulated);
+
+/// Samples and loads until the setup's duration has been watched, no device is left, or an interrupt is requested.
+void watch(Backend& backend, const Inventory& inventory, const std::map<int, int>& devices, Journal& journal,
+           const Request& request, const std::function<void(const Progress&)>& show);
+
+}  // namespace assay::soak

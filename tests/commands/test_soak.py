@@ -1,0 +1,179 @@
+import resource
+import signal
+import sqlite3
+from contextlib import closing
+
+import pytest
+from monitoring import Scenario, eventually
+
+SOAK = "soak --simulate h100x8 --json"
+
+
+def query(path, sql):
+    with closing(sqlite3.connect(f"file:{path}?mode=ro", uri=True)) as journal:
+        return journal.execute(sql).fetchone()[0]
+
+
+def wait_for_samples(path, count):
+    def enough():
+        try:
+            return query(path, "SELECT count(*) FROM samples WHERE device = 0") >= count
+        except sqlite3.Error:
+            return False
+
+    eventually(enough)
+
+
+def stretch(path, seconds, *statements):
+    """Makes a journal of that many seconds, with one sample each."""
+    with closing(sqlite3.connect(path)) as journal, journal:
+        journal.executescript(f"""
+            DELETE FROM samples;
+            WITH RECURSIVE t(s) AS (SELECT 1 UNION ALL SELECT s + 1 FROM t WHERE s <= {seconds})
+            INSERT INTO samples SELECT 10000 + 1000 * s, device, 40, 45, 700, 1, 345, 0
+            FROM t CROSS JOIN (SELECT DISTINCT device FROM counters); {";".join(statements)}""")
+
+
+def term(result, name):
+    return next(each["extent"] for each in result.report["coverage"] if each["term"] == name)
+
+
+def test_faults_fail_their_gpu_alone(assay):
+    faults = {
+        "ecc-growth@3": "soak.ecc_single",
+        "xid79@1": "soak.xids",
+        "ecc-dbe@0": "soak.ecc_double",
+        "hang@2": "soak.completed",
+        "lost@7": "soak.completed",
+        "power-brake@4": "soak.clock_events",
+        "remap-pending@5": "soak.remap_pending",
+        "wrong-math@2 --load rotate --turn 3s": "soak.load_failures",
+    }
+    runs = {fault: assay.start(f"{SOAK} --duration 8s --deadline 5s --fault {fault}") for fault in faults}
+    healthy = assay(f"{SOAK} --duration 8s --load rotate --turn 2s")
+    assert (healthy.code, healthy.report["simulated"]) == (0, True), healthy.messages("missing")
+    assert healthy.value("soak.loads") >= 2
+    assert max(healthy.measurements("soak.power", "gpu0")[0]["samples"]) > 400
+    for fault, process in runs.items():
+        result = assay.finish(process)
+        assert (result.code, result.subjects("fail")) == (1, {"gpu" + fault.split("@")[1][0]}), fault
+        assert faults[fault] in result.rules("fail")
+
+
+def test_kill_and_resume(assay, node):
+    journal, scenario = assay.folder / "j.db", Scenario(assay, "gpus=2 single_bit=5000 single_bit_ever=9000")
+    process = node.start("soak --duration 6s --journal j.db", scenario.setting)
+    wait_for_samples(journal, 2)
+    running = assay("report j.db --json")
+    assert (running.code, "still running" in running.messages("missing")) == (3, True)
+    assert "another soak" in node("soak --resume --journal j.db", scenario.setting).err
+    seen = query(journal, "SELECT count(*) FROM samples")
+    process.kill()
+    assay.finish(process)
+    assert query(journal, "SELECT count(*) FROM samples") >= seen
+    assert assay("report j.db").code == 3
+    assert "add --resume" in node("soak --journal j.db").err
+    assert "cannot share" in assay(f"{SOAK} --resume --journal j.db").err
+
+    scenario.set("gpus=2 single_bit=3 single_bit_ever=8999")  # as after a reboot
+    result = node("soak --resume --journal j.db", scenario.setting)
+    assert (result.code, result.rules("warn")) == (0, {"soak.gap"})
+    assert result.value("soak.ecc_single") == 3
+    assert 5.7 < result.value("soak.duration", "node") < 9
+    assert assay("report j.db --json").report["findings"] == result.report["findings"]
+    assert not (assay.folder / "j.db-wal").exists()
+
+    gone = node("soak --resume --journal j.db --duration 9s", "gpus=1")
+    assert (gone.code, gone.subjects("fail")) == (1, {"gpu1"})
+
+
+def test_an_interrupt_ends_the_load_and_is_no_pass(assay):
+    process = assay.start(f"{SOAK} --load stress --journal j.db")
+    wait_for_samples(assay.folder / "j.db", 2)
+    process.send_signal(signal.SIGINT)
+    result = assay.finish(process)
+    assert (result.code, result.rules("warn")) == (3, set())
+    assert "none of its devices" in assay(f"{SOAK} --resume --journal j.db --node-name other").err
+
+
+def test_only_a_whole_day_covers_the_contract_and_a_day_is_the_window(assay):
+    accepted = assay.start("accept --simulate h100x8 --level full --output accept.json")
+    short = assay(f"{SOAK} --duration 2s --journal j.db --profile h100-production-strict")
+    assert (short.code, short.rules("missing")) == (3, {"memory.growth_24h"})
+    assay.finish(accepted)
+    together = "judge j.db accept.json --json --profile h100-production-strict"
+    assert "memory.growth_24h" in assay(together).rules("missing")
+    assert assay("judge accept.json j.db").code == 0
+
+    add = "INSERT INTO counters VALUES ({}, 2, 'ecc_single', {}, '', 1)".format
+    stretch(assay.folder / "j.db", 86399, add(100_000, 60))
+    assert term(assay(together), "24 h watch") == "not covered"
+    stretch(assay.folder / "j.db", 86400, add(90_000_000, 120))
+    result = assay(together)
+    assert (term(result, "24 h watch"), result.value("soak.ecc_single", "gpu2")) == ("covered", 60)
+    assert len(result.measurements("soak.temperature", "gpu2")[0]["samples"]) <= 721
+    with closing(sqlite3.connect(assay.folder / "j.db")) as journal, journal:
+        journal.execute("DELETE FROM samples WHERE device = 5 AND ms > 43200000")
+    result = assay(together)
+    assert (term(result, "24 h watch"), [f["subject"] for f in result.findings("missing", "soak")]) == (
+        "not covered",
+        ["gpu5"],
+    )
+
+    assay("accept --simulate h100x8 --level quick --node-name other --output other.json")
+    assert "does not have" in assay("judge other.json j.db").err
+    assert "only if one is an acceptance" in assay("judge accept.json other.json").err
+
+
+def test_a_full_disk_stops_it_and_leaves_the_journal_readable(assay):
+    process = assay.start(f"{SOAK} --journal j.db")
+    wait_for_samples(assay.folder / "j.db", 2)
+    resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1, 1))
+    result = assay.finish(process)
+    assert (result.code, "cannot write the journal j.db" in result.err) == (2, True), result.err
+    assert assay("report j.db --json").value("soak.duration", "node") > 0.5
+
+
+def test_hidden_counters_and_unseen_xids_are_no_pass(node, assay):
+    (assay.folder / "host/dev/kmsg").unlink()
+    result = node("soak --duration 2s", "hidden_ecc=0 events=0")
+    assert result.code == 3
+    assert {"soak.ecc_single", "soak.xids"} <= result.rules("missing")
+    assert node("soak --duration 2s", "driver=0").code == 3
+
+
+def test_the_kernel_log_stands_in_for_events(node, assay):
+    old = "4,2,2,-;NVRM: Xid (PCI:0018:a0:00): 13, old"
+    node.kernel_log(old)
+    process = node.start("soak --duration 3s --journal j.db", "events=0")
+    wait_for_samples(assay.folder / "j.db", 1)
+    node.kernel_log(old, "4,3,3,-;NVRM: Xid (PCI:0018:a0:00): 48, new")
+    result = assay.finish(process)
+    assert [each["value"] for each in result.measurements("soak.xids")] == [1, 0, 0, 0]
+
+
+def test_other_databases_and_newer_journals_are_named(assay):
+    with closing(sqlite3.connect(assay.folder / "other.db")) as other:
+        other.execute("CREATE TABLE t (x)")
+        before = (assay.folder / "other.db").read_bytes()
+        assert "no soak journal" in assay(f"{SOAK} --resume --journal other.db").err
+        assert (assay.folder / "other.db").read_bytes() == before
+        other.executescript(f"PRAGMA application_id = {0x61736B31}; PRAGMA user_version = 2")
+    assert "upgrade" in assay("report other.db").err
+
+
+@pytest.mark.parametrize(
+    ("flags", "message"),
+    [
+        ("--duration 0s", "between 2s"),
+        ("--load stres", "stress"),
+        ("--resume", "--journal"),
+        ("--resume --journal none", "no journal"),
+        ("--profile nothing", "nothing"),
+        ("--journal j.db --output j.db --format json", "overwrite"),
+    ],
+)
+def test_bad_flags_leave_no_journal(assay, flags, message):
+    result = assay(f"{SOAK} {flags}")
+    assert (result.code, message in result.err) == (2, True), result.err
+    assert not list(assay.folder.rglob("*.soak"))
