@@ -12,22 +12,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-
-@dataclass
-class Row:
-    what: str
-    ours: float
-    peer: float | None
-    target: str
-    met: bool
-
-    def markdown(self) -> str:
-        against = "|" if self.peer is None else f"{self.peer:.5g} | {self.ours / self.peer:.3f}"
-        return f"| {self.what} | {self.ours:.5g} | {against} | {self.target} | {'yes' if self.met else 'NO'} |"
-
-
-def at_least(what: str, ours: float, peer: float, ratio: float) -> Row:
-    return Row(what, ours, peer, f">= {ratio}x", ours >= ratio * peer)
+from rows import HEADER, Row, at_least
 
 
 @dataclass
@@ -174,7 +159,7 @@ def main() -> None:
     parser.add_argument("--only", nargs="+", choices=list(parts), default=list(parts))
     args = parser.parse_args()
 
-    print("| | assay | peer | ratio | target | met |\n| --- | ---: | ---: | ---: | --- | --- |")
+    print(HEADER)
     with tempfile.TemporaryDirectory() as scratch:
         bench = Bench(args, args.reports or scratch)
         for name in args.only:

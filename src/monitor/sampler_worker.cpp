@@ -9,6 +9,7 @@
 #include "core/error.hpp"
 #include "monitor/device_watch.hpp"
 #include "monitor/wire.hpp"
+#include "os/blank_pages.hpp"
 
 namespace assay::monitor {
 namespace {
@@ -69,6 +70,13 @@ Snapshot greet_driver(Backend& backend, bool discover) {
 void sample_forever(Backend& backend, const Settings& settings, Assignment assignment, Channel& channel) {
   Sender sender(channel);
   const double start = real_clock().now(), period = settings.interval / std::ceil(settings.interval);
+  if (assignment.discover || !assignment.devices.empty()) {
+    const Snapshot found = greet_driver(backend, assignment.discover);
+    sender.send(Message::Driver, found);
+    if (!found.no_driver.empty()) ::_exit(0);
+    if (assignment.discover) assignment.devices = found.devices;
+    release_blank_pages();
+  }
   if (assignment.host) {
     std::thread([&] {
       HostState state;
@@ -77,12 +85,6 @@ void sample_forever(Backend& backend, const Settings& settings, Assignment assig
         sender.send(Message::Host, state);
       });
     }).detach();
-  }
-  if (assignment.discover || !assignment.devices.empty()) {
-    const Snapshot found = greet_driver(backend, assignment.discover);
-    sender.send(Message::Driver, found);
-    if (!found.no_driver.empty()) ::_exit(0);
-    if (assignment.discover) assignment.devices = found.devices;
   }
   for (DeviceState& state : assignment.devices) {
     std::thread([&] {

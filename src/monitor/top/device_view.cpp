@@ -42,9 +42,17 @@ std::vector<Remark> remarks_on(const DeviceState& device) {
   return all;
 }
 
-void add_status(Line& line, const DeviceState& device) {
+/// Those that would pass `last_column` are only counted.
+void add_status(Line& line, const DeviceState& device, int last_column = 1000) {
   const std::vector<Remark> remarks = remarks_on(device);
-  for (const Remark& remark : remarks) line.add(&remark == &remarks.front() ? "" : ", ").add(remark.text, remark.tone);
+  for (std::size_t i = 0; i < remarks.size(); ++i) {
+    const int count_width = i + 1 < remarks.size() ? 3 : 0;
+    if (i > 0 && line.width + 2 + std::ssize(remarks[i].text) + count_width > last_column) {
+      line.add(fmt::format(" +{}", remarks.size() - i), remarks[i].tone);
+      return;
+    }
+    line.add(i == 0 ? "" : ", ").add(remarks[i].text, remarks[i].tone);
+  }
   if (remarks.empty() && device[Utilization] == 0) line.add("idle", Tone::Dim);
 }
 
@@ -121,7 +129,7 @@ Line title_line(const Node& node, const monitor::Snapshot& snapshot, const Displ
 
 Page device_table(const monitor::Snapshot& snapshot, const Display& display) {
   std::vector<const Column*> columns;
-  int fixed = 42 + 17;  // what is always shown, and the least room for the status
+  int fixed = 42 + 18;  // what is always shown, and the least room for the status
   for (const Column& column : further_columns) {
     const bool any = std::any_of(snapshot.devices.begin(), snapshot.devices.end(),
                                  [&](const DeviceState& device) { return text_of(column, device) != "N/A"; });
@@ -143,7 +151,7 @@ Page device_table(const monitor::Snapshot& snapshot, const Display& display) {
     add_bar(line, device[Utilization], bar, display.ascii);
     line.right(percent_text(device[Utilization]), 4);
     for (const Column* column : columns) line.right(text_of(*column, device), column->width);
-    add_status(line.add(" "), device);
+    add_status(line.add(" "), device, display.columns);
   }
   if (!snapshot.no_driver.empty()) page.emplace_back().add(snapshot.no_driver, Tone::Bad);
   page.push_back(host_line(snapshot.host, bar, display.ascii));

@@ -68,7 +68,7 @@ Page History::draw(int device, const std::string& name, int height, const Displa
     page[0].left(fmt::format("{} {} {}", name, titles.at(series), percent_text(mean(0, device, series))), width,
                  Tone::Heading);
     std::vector<std::string> rows(height);
-    for (int age = width; age-- > 0;) {
+    for (int age = width - 1; age-- > 0;) {
       const Figure percent = mean(age, device, series);
       for (int row = 0; row < height; ++row) {
         // A measured zero keeps a floor line, so that it differs from no reading.
@@ -77,7 +77,10 @@ Page History::draw(int device, const std::string& name, int height, const Displa
       }
     }
     for (int row = 0; row < height; ++row)
-      page[height - row].pad_to(series * (width + 2)).add(rows[row], tones.at(series));
+      page[height - row]
+          .pad_to(series * (width + 2))
+          .add(display.ascii ? "|" : "│", Tone::Dim)
+          .add(rows[row], tones.at(series));
   }
   return page;
 }

@@ -100,6 +100,7 @@ Display probe_display(bool force_ascii) {
 }
 
 void run_on_terminal(Session& session, monitor::Sampler& sampler, double interval, bool ascii, bool colour) {
+  for (const char* name : {"LINES", "COLUMNS"}) ::unsetenv(name);  // exported, they would pin the size
   const Screen screen(colour);
   session.update(sampler.snapshot());
   // Soon after the sampler's second reading, which is the first that has rates.
