@@ -22,6 +22,21 @@ foreach(driver 470 535)
 endforeach()
 stand_in(cuda cuda.cpp)
 
+foreach(name dcmi ascendcl)
+  stand_in(${name} ${name}.cpp)
+  set_target_properties(${name} PROPERTIES SUFFIX .so LIBRARY_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand_ins/ascend)
+endforeach()
+
+# The Ascend backend has no hardware to run on, so its contract runs under AddressSanitizer.
+file(GLOB ascend_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/vendors/ascend/*.cpp)
+add_executable(ascend_tests contract/ascend_test.cpp ${ascend_sources})
+target_compile_options(ascend_tests PRIVATE -fsanitize=address)
+target_link_options(ascend_tests PRIVATE -fsanitize=address)
+target_compile_definitions(ascend_tests PRIVATE STAND_INS="${PROJECT_BINARY_DIR}/stand_ins/ascend")
+target_link_libraries(ascend_tests PRIVATE contract)
+add_dependencies(ascend_tests dcmi ascendcl)
+add_test(NAME ascend_contract COMMAND ascend_tests)
+
 add_library(test_support STATIC support/recorder.cpp)
 target_include_directories(test_support PUBLIC .)
 target_link_libraries(test_support PUBLIC assay_cli GTest::gtest_main)

@@ -15,6 +15,10 @@ groups:
         expr: increase(assay_gpu_xid_events_total{class="hardware"}[15m]) > 0
         labels: {severity: critical}
         annotations: {summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} raised a hardware Xid"}
+      - alert: DeviceAlarm
+        expr: assay_gpu_alarm_level >= 2
+        labels: {severity: critical}
+        annotations: {summary: "Device {{ $labels.gpu }} of {{ $labels.instance }} raises a major or critical alarm"}
       - alert: GpuDoubleBitError
         expr: assay_gpu_ecc_errors_total{type="double"} > 0
         labels: {severity: critical}

@@ -12,6 +12,7 @@ std::vector<Finding> diagnose(Backend& backend, double deadline) {
        {std::tuple{"dcgmi", "datacenter-gpu-manager", "dcgm"},
         {"ib_write_bw", "perftest", "rdma"},
         {"ibping", "infiniband-diags", "the pings of rdma between two nodes"}}) {
+    if (std::string_view(serves) == "dcgm" && !backend.has(Feature::Dcgm)) continue;
     dependencies.push_back({program, serves, false, [&backend, program = program, package = package] {
                               if (!backend.system().has_program(program))
                                 throw Failure(Outcome::NotInstalled, std::string("not found; install ") + package);

@@ -41,6 +41,7 @@ class Runner {
               [&](std::size_t item) { run_with_own_team(item); });
     for_items([](const Check& check) { return check.stage == Check::Stage::Around; },
               [&](std::size_t item) { close(watchers, item); });
+    note_checks_not_offered();
     for (auto& [key, result] : results_) report_.results.push_back(std::move(result));
   }
 
@@ -52,11 +53,25 @@ class Runner {
 
   void for_items(bool (*wanted)(const Check&), const std::function<void(std::size_t)>& action) const {
     for (std::size_t item = 0; item < plan_.items.size(); ++item) {
-      if (wanted(*plan_.items[item].check)) action(item);
+      if (wanted(*plan_.items[item].check) && is_offered(*plan_.items[item].check)) action(item);
+    }
+  }
+
+  bool is_offered(const Check& check) const { return !check.needs || backend_.has(*check.needs); }
+
+  void note_checks_not_offered() {
+    for (std::size_t item = 0; item < plan_.items.size(); ++item) {
+      const Check& check = *plan_.items[item].check;
+      if (is_offered(check)) continue;
+      const bool lacking = check.needs <= Feature::Collectives;
+      results_[{item, 0}] = {check.name, std::string(node_subject),
+                             lacking ? Outcome::Unsupported : Outcome::NotApplicable,
+                             lacking ? unsupported_reason : "this vendor's devices have no such part"};
     }
   }
 
   double estimate(const Plan::Item& item) const {
+    if (!is_offered(*item.check)) return 0;
     return item.check->estimate(item.settings, static_cast<int>(report_.inventory.selected().size()));
   }
 

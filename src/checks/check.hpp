@@ -27,6 +27,7 @@ struct Check {
   Stage stage = Stage::Load;
   Team team = Team::EachDevice;
   Level from = Level::Quick;  ///< the lowest level that runs it
+  std::optional<Feature> needs;
   std::vector<Metric> metrics;
   std::vector<Knob> knobs;
 

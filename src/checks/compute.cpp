@@ -174,6 +174,7 @@ Check compute_check() {
   using Type = Knob::Type;
   return {.name = "compute",
           .summary = "Times verified matrix products in every precision, in bursts and sustained",
+          .needs = Feature::Kernels,
           .metrics = {rate, errors, clock_events},
           .knobs = {{.name = "precision",
                      .type = Type::List,

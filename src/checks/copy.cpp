@@ -145,6 +145,10 @@ void measure(Context& context) {
   double done = 0;
   const auto run_all = [&](const std::vector<Case>& cases) {
     for (const Case& each : cases) {
+      if (each.spec.engine == Engine::Kernel && !context.backend().has(Feature::Kernels)) {
+        context.record(bandwidth, each.labels(), Reading::not_applicable(unsupported_reason));
+        continue;
+      }
       CaseRun(context, each).run([&](double share) { return (done + share) / total; });
       ++done;
     }
@@ -156,6 +160,7 @@ void measure(Context& context) {
   run_all(alone);
   context.meet();
   run_all(together);
+  if (done == 0 && total > 0) throw_unsupported();
 }
 
 double estimate(const Settings& settings, int devices) {

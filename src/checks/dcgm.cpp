@@ -67,6 +67,7 @@ Check dcgm_check() {
           .summary = "Runs DCGM's diagnostic, where it is installed",
           .team = Check::Team::Group,
           .from = Level::Full,
+          .needs = Feature::Dcgm,
           .metrics = {failed, warned, depth},
           .knobs = {{"run", Knob::Type::Integer, "Its level, as in dcgmi diag -r", {"1", "2", "3"}, 1, 4},
                     {"timeout", Knob::Type::Duration, "When to give up on it", {"300s", "1200s", "3600s"}, 1, 86400}},

@@ -70,6 +70,7 @@ Check fabric_check() {
   return {.name = "fabric",
           .summary = "Looks at Fabric Manager's service and log, each GPU's fabric state, and the NVSwitches' errors",
           .stage = Check::Stage::Around,
+          .needs = Feature::Nvlink,
           .metrics = {manager_running, log_errors, sxids, ready},
           .knobs = {{"log",
                      Knob::Type::Text,

@@ -84,6 +84,7 @@ Check gpudirect_check() {
       .name = "gpudirect",
       .summary = "Looks for what slows direct traffic between devices: ACS, the IOMMU, and a missing GPUDirect path",
       .stage = Check::Stage::Before,
+      .needs = Feature::GpuDirect,
       .metrics = {acs, iommu, path},
       .estimate = [](const Settings&, int) { return 0.1; },
       .on_device = inspect_device,

@@ -16,6 +16,7 @@ const Metric clock_event_active{"health.clock_event", "flag", "clock event at re
 const std::vector<Probe> states{
     {{"health.temperature", "C", "temperature", {"phase"}}, Sensor::Temperature},
     {{"health.memory_temperature", "C", "memory temperature", {"phase"}}, Sensor::MemoryTemperature},
+    {{"health.alarm", "level", "alarm that the device raises, from 0 to 3", {"phase"}}, Sensor::Alarm},
     {{"health.ecc_enabled", "flag", "ECC switched on", {"phase"}}, Sensor::EccEnabled},
     {{"health.ecc_single", "count", "single-bit ECC errors since the driver loaded", {"phase"}}, Sensor::EccSingle},
     {{"health.ecc_double", "count", "double-bit ECC errors since the driver loaded", {"phase"}}, Sensor::EccDouble},

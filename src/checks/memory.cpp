@@ -55,6 +55,7 @@ void measure(Context& context) {
 Check memory_check() {
   return {.name = "memory",
           .summary = "Writes address-dependent and moving patterns over the free memory and reads them back",
+          .needs = Feature::Kernels,
           .metrics = {errors, coverage, tested, patterns_done},
           .knobs = {{"percent", Knob::Type::Number, "Share of the free memory to test", {"98"}, 1, 100},
                     {"rounds",

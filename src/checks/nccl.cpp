@@ -184,6 +184,7 @@ Check nccl_check() {
       .summary = "Times verified collectives with one process for each device",
       .team = Check::Team::Ranks,
       .from = Level::Standard,
+      .needs = Feature::Collectives,
       .metrics = {busbw, algbw, call_time, deviation, errors, stalls, repeats, rank_bandwidth},
       .knobs =
           {{.name = "operation",

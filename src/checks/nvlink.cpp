@@ -74,6 +74,7 @@ Check nvlink_check() {
   return {.name = "nvlink",
           .summary = "Reads each NVLink's state and speed, and its errors over the run",
           .stage = Check::Stage::Around,
+          .needs = Feature::Nvlink,
           .metrics = {links_up, links_down, speed, error_growth},
           .estimate = [](const Settings&, int) { return 0.1; },
           .on_device = watch};

@@ -38,10 +38,12 @@ class PeerMatrix {
   }
 
   void run() {
+    const bool has_kernels = context_.backend().has(Feature::Kernels);
     std::vector<PeerCopySpec> cases;
     for (const std::string& ways : settings_.list("ways")) {
       for (const std::string& access : settings_.list("access")) {
         for (const std::string& engine : settings_.list("engine")) {
+          if (engine_names.parse(engine) == Engine::Kernel && !has_kernels) continue;
           cases.push_back({.access = access_names.parse(access),
                            .both_ways = ways == "both",
                            .engine = engine_names.parse(engine),
@@ -49,11 +51,19 @@ class PeerMatrix {
         }
       }
     }
+    if (cases.empty()) throw_unsupported();
     for (std::size_t i = 0; i < cases.size(); ++i) {
       measure_matrix(cases[i]);
       context_.advance(static_cast<double>(i + 1) / static_cast<double>(cases.size()));
     }
-    for (const auto& [pair, link] : links_) measure_latency(pair);
+    for (const auto& [pair, link] : links_) {
+      if (has_kernels) {
+        measure_latency(pair);
+      } else {
+        context_.record_on(subject(pair), latency, labelled({{"engine", "kernel"}, {"link", link_names[link]}}, pair),
+                           Reading::not_applicable(unsupported_reason));
+      }
+    }
   }
 
  private:

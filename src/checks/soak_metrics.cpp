@@ -15,6 +15,7 @@ const Metric pcie_replays{"soak.pcie_replays", "count", "most PCIe replays in an
 const Metric link_errors{"soak.link_errors", "count", "errors on direct links in the soak"};
 const Metric links_lost{"soak.links_lost", "count", "direct links that went down in the soak"};
 const Metric xids{"soak.xids", "count", "Xid errors in the soak", {"class"}};
+const Metric alarm{"soak.alarm", "level", "highest alarm that the device raised in the soak"};
 const Metric temperature{"soak.temperature", "C", "highest temperature in the soak"};
 const Metric memory_temperature{"soak.memory_temperature", "C", "highest memory temperature in the soak"};
 const Metric power{"soak.power", "W", "mean power in the soak"};
@@ -25,9 +26,10 @@ const Metric loads_missed{"soak.loads_missed", "count", "loads that could not ru
 const Metric load_failures{"soak.load_failures", "count", "loads that hung, overheated or gave wrong data"};
 
 std::vector<Metric> all() {
-  return {duration,           gap,          unwatched,    day,         ecc_single, ecc_double,   remapped,
-          remap_pending,      remap_failed, pcie_replays, link_errors, links_lost, xids,         temperature,
-          memory_temperature, power,        over_limit,   clock_event, loads,      loads_missed, load_failures};
+  return {
+      duration,     gap,          unwatched,   day,        ecc_single,   ecc_double,   remapped,    remap_pending,
+      remap_failed, pcie_replays, link_errors, links_lost, xids,         alarm,        temperature, memory_temperature,
+      power,        over_limit,   clock_event, loads,      loads_missed, load_failures};
 }
 
 }  // namespace assay::soak_metric

@@ -118,6 +118,7 @@ Check stress_check() {
       .name = "stress",
       .summary = "Holds all devices at full power with matrix products, and verifies every one",
       .from = Level::Standard,
+      .needs = Feature::Kernels,
       .metrics = StressLog::metrics(),
       .knobs = {{"duration", Type::Duration, "Length, with the warm-up", {"15s", "60s", "1800s"}, 0.1, 30 * 86400},
                 {"warmup",

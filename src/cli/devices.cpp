@@ -7,6 +7,7 @@
 #include "core/units.hpp"
 #include "os/files.hpp"
 #include "os/host.hpp"
+#include "vendors/ascend/ascend_backend.hpp"
 #include "vendors/nvidia/nvidia_backend.hpp"
 #include "vendors/simulated/faults.hpp"
 #include "vendors/simulated/node_model.hpp"
@@ -19,6 +20,7 @@ Options device_options() {
   const std::string group = "Node";
   return {
       {"node-name", Value, "NAME", "The node's name in reports, instead of its host name", group},
+      {"vendor", Value, "NAME", "nvidia or ascend; by default the one whose devices are here", group},
       {"lib-dir", Values, "DIR", "Look here first for vendor libraries", group},
       {"host-root", Value, "DIR", "Where the host's /proc, /sys and /dev are mounted, in a container", group},
       {"deadline", Value, "DURATION", "Silence after which a worker counts as hung [60s]", group},
@@ -32,11 +34,17 @@ std::unique_ptr<Backend> open_backend(const Arguments& arguments, Pace pace) {
       if (!is_folder(folder)) throw InputError(fmt::format("--{}: '{}' is not a folder", option, folder));
     }
   }
+  if (arguments.has("simulate") && arguments.has("vendor"))
+    throw InputError("a simulated node has its own vendor; leave --vendor out");
   if (arguments.has("simulate"))
     return simulated::make_backend(
         {arguments.value("simulate"), arguments.list("fault"), node_name(arguments), pace == Pace::Real});
   if (arguments.has("fault")) throw InputError("--fault breaks only simulated parts; add --simulate NODE");
-  return nvidia::make_backend({arguments.values("lib-dir"), arguments.value("host-root")});
+  const BackendOptions options{arguments.values("lib-dir"), arguments.value("host-root")};
+  const bool is_ascend = arguments.has("vendor")
+                             ? choose("vendor", arguments.value("vendor"), {"nvidia", "ascend"}) == "ascend"
+                             : !path_exists(options.host_root + "/dev/nvidiactl") && ascend::is_present(options);
+  return is_ascend ? ascend::make_backend(options) : nvidia::make_backend(options);
 }
 
 std::string node_name(const Arguments& arguments) { return arguments.value("node-name", host_name()); }

@@ -27,16 +27,19 @@ enum class Outcome {
   Skipped,        ///< not tried or not finished, because of another outcome
   NotApplicable,  ///< the node has no hardware for it
   NotInstalled,   ///< it runs an outside tool that is not there
+  Unsupported,    ///< assay cannot do it on this vendor's devices
 };
 
-inline constexpr Names<Outcome, 12> outcome_names{
+inline constexpr const char* unsupported_reason = "not covered on this vendor";
+
+inline constexpr Names<Outcome, 13> outcome_names{
     "outcome",
     {"done", "lost", "hung", "faulted", "overheated", "unavailable", "busy", "crashed", "interrupted", "skipped",
-     "not applicable", "not installed"}};
+     "not applicable", "not installed", "unsupported"}};
 
 /// True where the check had nothing to run on or with. That blocks a PASS only where the check is insisted on.
 constexpr bool is_excused(Outcome outcome) {
-  return outcome == Outcome::NotApplicable || outcome == Outcome::NotInstalled;
+  return outcome == Outcome::NotApplicable || outcome == Outcome::NotInstalled || outcome == Outcome::Unsupported;
 }
 
 /// True where the outcome is evidence against the device, not just a lack of evidence.

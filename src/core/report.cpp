@@ -33,11 +33,23 @@ const Measurement* Report::find(std::string_view metric, std::string_view subjec
   return nullptr;
 }
 
+std::string unsupported_checks(const Report& report) {
+  std::vector<std::string> checks;
+  for (const CheckResult& result : report.results) {
+    if (result.outcome == Outcome::Unsupported && !is_among(result.check, checks)) checks.push_back(result.check);
+  }
+  return checks.empty() ? "" : join(checks, ", ") + " " + unsupported_reason;
+}
+
 std::vector<std::string> notices(const Report& report) {
   std::vector<std::string> all, checks, devices;
   for (const PlannedCheck& check : report.scope.checks) checks.push_back(check.name);
   for (const DeviceInfo* info : report.inventory.selected()) devices.push_back(info->subject);
   if (report.simulated) all.emplace_back(simulated_notice);
+  if (const std::string caveat = fact(report.inventory.host, "caveat"); !caveat.empty())
+    all.push_back("UNTRIED: " + caveat);
+  if (const std::string unsupported = unsupported_checks(report); !unsupported.empty())
+    all.push_back("LIMITED: " + unsupported);
   if (report.scope.chosen_checks || report.scope.bench)
     all.push_back("PARTIAL: only these checks were judged: " + join(checks, ", "));
   if (report.scope.chosen_devices)

@@ -100,6 +100,9 @@ int exit_code(Verdict verdict);
 
 inline constexpr std::string_view simulated_notice = "SIMULATED: no real hardware was measured";
 
+/// The checks that the backend could not run, as "compute, stress not covered on this vendor"; "" where there are none.
+std::string unsupported_checks(const Report& report);
+
 /// What every format must say beside the verdict: that the run was simulated, partial, interrupted or held back.
 std::vector<std::string> notices(const Report& report);
 

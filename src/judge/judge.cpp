@@ -26,6 +26,7 @@ std::string action_for(Outcome outcome) {
     case Outcome::Unavailable:
       return "Mend the cause and run the check again; `assay doctor` shows what this node lacks.";
     case Outcome::NotInstalled: return "Install the tool to have this covered.";
+    case Outcome::Unsupported: return "Cover this with the vendor's own tools, or leave the check out.";
     case Outcome::NotApplicable: return "Run this on a node that has the hardware, or leave the check out.";
     default: return "Run the check again, to its end.";
   }
@@ -107,7 +108,7 @@ class Judge {
   void judge_result(const CheckResult& result) {
     const bool blamed = blames_device(result.outcome), excused = is_excused(result.outcome) && !insists();
     if ((!blamed && report_.scope.find(result.check) == nullptr) ||
-        (excused && result.outcome == Outcome::NotApplicable))
+        (excused && result.outcome != Outcome::NotInstalled))
       return;
     Finding finding{.rule = result.check + ".completed",
                     .subject = result.subject,
@@ -169,7 +170,7 @@ class Judge {
     if (report_.inventory.selected().empty() && !imported()) term.add_gap(why_no_device());
     for (const CheckResult& result : report_.results) {
       if (result.check == rule.check && is_excused(result.outcome) &&
-          (insists() || result.outcome == Outcome::NotInstalled))
+          (insists() || result.outcome != Outcome::NotApplicable))
         term.add_gap(result.reason);
     }
     Judgement judgement = apply_rule(rule, report_, rule.required || profile_.require_all);

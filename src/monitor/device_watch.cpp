@@ -10,10 +10,10 @@ namespace {
 
 using enum Sensor;
 
-constexpr std::array every_sample{Temperature,    MemoryTemperature,  AveragePower,      CoreClock,
-                                  MemoryClock,    GraphicsClock,      VideoClock,        ClockEvents,
-                                  MemoryUsed,     MemoryTotal,        PowerLimit,        FanSpeed,
-                                  MemoryReserved, EncoderUtilization, DecoderUtilization};
+constexpr std::array every_sample{Temperature,    MemoryTemperature,  AveragePower,       CoreClock,
+                                  MemoryClock,    GraphicsClock,      VideoClock,         ClockEvents,
+                                  MemoryUsed,     MemoryTotal,        PowerLimit,         FanSpeed,
+                                  MemoryReserved, EncoderUtilization, DecoderUtilization, Alarm};
 constexpr std::array counters{Energy,         EccEnabled,          EccSingle,
                               EccDouble,      EccSingleLifetime,   EccDoubleLifetime,
                               RemapPending,   RemappedCorrectable, RemappedUncorrectable,

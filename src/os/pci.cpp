@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <cstdlib>
 
 #include "core/text.hpp"
@@ -16,7 +17,29 @@ std::string attribute_path(const std::string& root, const std::string& address, 
   return fmt::format("{}/sys/bus/pci/devices/{}/{}", root, address, name);
 }
 
+/// `which` is "current" or "max". The speed reads like "32.0 GT/s PCIe".
+std::optional<PciLink> read_link(const std::string& root, const std::string& address, const std::string& which) {
+  const auto number = [&](const std::string& name) {
+    const std::string text = read_attribute(attribute_path(root, address, which + name)).value_or("");
+    return to_number(text.substr(0, text.find(' ')));
+  };
+  const auto speed = number("_link_speed"), lanes = number("_link_width");
+  if (!(speed > 0) || !(lanes > 0 && lanes <= 32)) return std::nullopt;
+  return PciLink{*speed < 8 ? *speed / 2.5 : std::log2(*speed), *lanes};
+}
+
 }  // namespace
+
+std::optional<PciLink> pci_link(const std::string& root, const std::string& address) {
+  return read_link(root, address, "current");
+}
+
+std::optional<PciLink> pci_best_link(const std::string& root, const std::string& address) {
+  const std::vector<std::string> steps = split(pci_path(root, address), '/');
+  const auto own = read_link(root, address, "max"),
+             port = steps.size() < 2 ? std::nullopt : read_link(root, steps.end()[-2], "max");
+  return own && port ? PciLink{std::min(own->generation, port->generation), std::min(own->lanes, port->lanes)} : own;
+}
 
 bool is_accelerator(const PciDevice& device) {
   constexpr unsigned nvidia = 0x10de, amd = 0x1002, display = 0x03, display_3d = 0x0302, processing_accelerator = 0x12;

@@ -27,6 +27,15 @@ std::size_t shared_pci_depth(const std::string& path, const std::string& other);
 
 std::optional<int> pci_numa_node(const std::string& root, const std::string& address);
 
+struct PciLink {
+  double generation = 0, lanes = 0;
+};
+
+std::optional<PciLink> pci_link(const std::string& root, const std::string& address);
+
+/// The best that both the device and the port above it support.
+std::optional<PciLink> pci_best_link(const std::string& root, const std::string& address);
+
 /// The kernel's total of one kind of PCIe error: "correctable", "nonfatal" or "fatal".
 std::optional<double> pci_aer_total(const std::string& root, const std::string& address, const std::string& kind);
 

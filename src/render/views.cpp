@@ -68,6 +68,8 @@ std::string verdict_text(const Report& report) {
   std::vector<std::string> marks;
   if (report.scope.partial()) marks.emplace_back("partial");
   if (report.simulated) marks.emplace_back("SIMULATED");
+  if (std::string unsupported = unsupported_checks(report); !unsupported.empty())
+    marks.push_back(std::move(unsupported));
   return verdict_names[report.verdict()] + (marks.empty() ? "" : " (" + join(marks, ", ") + ")");
 }
 

@@ -7,14 +7,14 @@ namespace assay::testing {
 
 TEST_P(DeviceContract, IdentifiesItself) {
   EXPECT_GE(backend_->describe_driver().devices, 1);
-  EXPECT_EQ(info_.uuid.size(), 40U);
+  EXPECT_GE(info_.uuid.size(), 40U);
   EXPECT_EQ(info_.pci_address, normal_pci_address(info_.pci_address));
   EXPECT_FALSE(info_.pci_address.empty());
   EXPECT_FALSE(info_.model.empty());
 }
 
 TEST_P(DeviceContract, GivesEverySensorAValueOrAReason) {
-  for (int sensor = 0; sensor <= static_cast<int>(Sensor::MaxPcieWidth); ++sensor) {
+  for (std::size_t sensor = 0; sensor < sensor_count; ++sensor) {
     const Reading reading = device_->telemetry().read(static_cast<Sensor>(sensor));
     EXPECT_EQ(reading.value.has_value(), reading.absent.empty()) << "sensor " << sensor;
   }
@@ -26,6 +26,7 @@ TEST_P(DeviceContract, TimesEachCopyAndFindsNoError) {
   for (const Direction direction :
        {Direction::HostToDevice, Direction::DeviceToHost, Direction::Both, Direction::OnDevice, Direction::Read}) {
     for (const Engine engine : {Engine::CopyEngine, Engine::Kernel}) {
+      if ((engine == Engine::Kernel || direction == Direction::Read) && !backend_->has(Feature::Kernels)) continue;
       for (const std::uint64_t bytes : {std::uint64_t{16}, MiB + 48}) {
         const auto load = device_->copy({direction, engine, bytes});
         for (const std::size_t copies : {3U, 1U}) {
@@ -42,6 +43,10 @@ TEST_P(DeviceContract, TimesEachCopyAndFindsNoError) {
 }
 
 TEST_P(DeviceContract, MemoryKeepsEachPatternAndNoOther) {
+  if (!backend_->has(Feature::Kernels)) {
+    EXPECT_THROW(device_->memory(0.01), Failure);
+    return;
+  }
   const auto load = device_->memory(0.01);
   EXPECT_GE(load->bytes() * 100, load->free_bytes());
   for (const Pattern& pattern : {Pattern{PatternKind::Address}, Pattern{PatternKind::Solid, 0x55},

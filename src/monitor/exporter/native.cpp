@@ -87,6 +87,7 @@ void write_errors(Exposition& out, const DeviceSeries& devices) {
   by("type", "single", EccSingleLifetime, "double", EccDoubleLifetime);
   out.counter("assay_gpu_remapped_rows_total", "Memory rows taken out of use.");
   by("cause", "correctable", RemappedCorrectable, "uncorrectable", RemappedUncorrectable);
+  devices.gauge("assay_gpu_alarm_level", "The device's own alarm: 0 none, 1 minor, 2 major, 3 critical.", now(Alarm));
   devices.gauge("assay_gpu_remap_pending", "1 while a row waits for a reset to be remapped.", last(RemapPending));
   devices.gauge("assay_gpu_remap_failed", "1 once a faulty row could not be remapped.", last(RemapFailed));
   devices.counter("assay_gpu_retired_pages_total", "Memory pages taken out of use.", last(RetiredPages));

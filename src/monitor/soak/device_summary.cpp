@@ -92,6 +92,7 @@ void DeviceSummary::write_counters(Report& report, bool whole_day) const {
   Reading doubled = larger(tally(counter::ecc_double).growth(), tally(counter::ecc_double_lifetime).growth());
   if (doubled.value) *doubled.value += tally(counter::ecc_double).first().value.value_or(0);
   record(report, soak_metric::ecc_double, doubled);
+  record(report, soak_metric::alarm, tally(counter::alarm).highest());
   record(report, soak_metric::remapped, tally(counter::remapped).growth());
   record(report, soak_metric::remap_pending, tally(counter::remap_pending).highest());
   record(report, soak_metric::remap_failed, tally(counter::remap_failed).highest());

@@ -11,7 +11,7 @@ inline constexpr const char *ecc_single = "ecc_single", *ecc_double = "ecc_doubl
                             *ecc_single_lifetime = "ecc_single_lifetime", *ecc_double_lifetime = "ecc_double_lifetime",
                             *remapped = "remapped", *remap_pending = "remap_pending", *remap_failed = "remap_failed",
                             *pcie_replays = "pcie_replays", *link_errors = "link_errors", *links_up = "links_up",
-                            *power_limit = "power_limit";
+                            *power_limit = "power_limit", *alarm = "alarm";
 }  // namespace counter
 
 /// Turns one device's part of a journal into measurements. It takes events, then counters, then samples.

@@ -38,6 +38,7 @@ std::vector<std::pair<const char*, Reading>> counters_of(const monitor::DeviceSt
           {counter::remap_pending, device.reading(RemapPending)},
           {counter::remap_failed, device.reading(RemapFailed)},
           {counter::pcie_replays, device.reading(PcieReplays)},
+          {counter::alarm, device.reading(Alarm)},
           {counter::power_limit, device.reading(PowerLimit)},
           {counter::link_errors, link_errors ? Reading::of(*link_errors) : no_links},
           {counter::links_up, device.links.empty() ? no_links : Reading::of(static_cast<double>(up))}};

@@ -27,6 +27,8 @@ std::vector<Remark> remarks_on(const DeviceState& device) {
     all.push_back({fault.event.name + (fault.count > 1 ? " x" + whole_text(fault.count) : ""),
                    fault.event.fault_class == FaultClass::Hardware ? Tone::Bad : Tone::Warn});
   }
+  if (device[Alarm] > 0)
+    all.push_back({"alarm " + whole_text(device[Alarm]), device[Alarm] > 1 ? Tone::Bad : Tone::Warn});
   if (device[EccDouble] > 0) all.push_back({whole_text(device[EccDouble], " double-bit"), Tone::Bad});
   if (device[RemapFailed] > 0) all.push_back({"remap failed", Tone::Bad});
   if (device[RemapPending] > 0) all.push_back({"remap pending", Tone::Warn});

@@ -86,7 +86,7 @@ struct Column {
 };
 
 const std::array<Column, 13> columns{
-    {{"GPU", 4, 0, SortKey::Device, [](const ProcessRow& row) { return std::to_string(row.device->info.index); }},
+    {{"DEV", 4, 0, SortKey::Device, [](const ProcessRow& row) { return std::to_string(row.device->info.index); }},
      {"PID", 7, 0, SortKey::Pid, [](const ProcessRow& row) { return std::to_string(row.pid); }},
      {"USER", 8, 0, SortKey::User,
       [](const ProcessRow& row) { return row.process->status ? row.process->identity.user : "?"; }},

@@ -16,7 +16,7 @@ Json figure(Figure value) {
 
 Json text(const std::string& value) { return value.empty() ? Json() : Json(value); }
 
-constexpr std::array<std::pair<const char*, Sensor>, 22> sensor_keys{{{"utilization_percent", Utilization},
+constexpr std::array<std::pair<const char*, Sensor>, 23> sensor_keys{{{"utilization_percent", Utilization},
                                                                       {"memory_utilization_percent", MemoryUtilization},
                                                                       {"encoder_percent", EncoderUtilization},
                                                                       {"decoder_percent", DecoderUtilization},
@@ -29,6 +29,7 @@ constexpr std::array<std::pair<const char*, Sensor>, 22> sensor_keys{{{"utilizat
                                                                       {"fan_percent", FanSpeed},
                                                                       {"core_clock_mhz", CoreClock},
                                                                       {"memory_clock_mhz", MemoryClock},
+                                                                      {"alarm_level", Alarm},
                                                                       {"ecc_single", EccSingle},
                                                                       {"ecc_double", EccDouble},
                                                                       {"remapped_correctable", RemappedCorrectable},
