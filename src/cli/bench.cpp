@@ -1,4 +1,5 @@
 #include "cli/run.hpp"
+#include "cli/serving.hpp"
 #include "core/text.hpp"
 
 namespace assay {
@@ -39,6 +40,7 @@ Command bench_command() {
                                     ? copy_command(check)
                                     : Command{check.name, check.summary, knob_options(check, "") + run_options(), run});
   }
+  bench.subcommands.push_back(inference_command());
   return bench;
 }
 

@@ -1,6 +1,6 @@
 #include "import/import.hpp"
 
-#include "checks/check.hpp"
+#include "cli/catalog.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "judge/judge.hpp"
@@ -11,7 +11,7 @@ namespace {
 
 int import_and_judge(const Arguments& arguments) {
   const Output output(arguments, arguments.values("logs"));
-  const Catalog catalog = metric_catalog();
+  const Catalog catalog = report_catalog();
   Report report = import_logs(arguments.values("logs"), catalog);
   report.node = arguments.value("node-name", "imported");
   const std::vector<std::string> excluded = arguments.list("ports-exclude");

@@ -1,6 +1,6 @@
 #include "judge/judge.hpp"
 
-#include "checks/check.hpp"
+#include "cli/catalog.hpp"
 #include "cli/output.hpp"
 #include "cli/saved_reports.hpp"
 #include "judge/combine.hpp"
@@ -20,7 +20,7 @@ Command judge_command() {
             Report report = read_report_or_journal(paths.front(), false);
             for (std::size_t i = 1; i < paths.size(); ++i)
               report = combine(std::move(report), read_report_or_journal(paths[i], false));
-            judge(report, load_profile(arguments.value("profile"), report.inventory, metric_catalog()));
+            judge(report, load_profile(arguments.value("profile"), report, report_catalog()));
             return output.deliver({&report, 1});
           }};
 }

@@ -5,7 +5,7 @@
 
 #include <cstring>
 
-#include "checks/check.hpp"
+#include "cli/catalog.hpp"
 #include "codec/report_json.hpp"
 #include "core/text.hpp"
 #include "os/files.hpp"
@@ -14,12 +14,17 @@ namespace assay {
 namespace {
 
 Format format_by_extension(const std::string& file) {
-  for (const auto& [extension, format] :
-       {std::pair{".json", Format::Json}, {".md", Format::Markdown}, {".xml", Format::Junit}, {".txt", Format::Text}}) {
+  for (const auto& [extension, format] : {std::pair{".json", Format::Json},
+                                          {".md", Format::Markdown},
+                                          {".xml", Format::Junit},
+                                          {".txt", Format::Text},
+                                          {".xlsx", Format::Xlsx},
+                                          {".csv", Format::Csv}}) {
     if (lower(file).ends_with(extension)) return format;
   }
   throw InputError(fmt::format(
-      "--output: cannot tell the format of '{}'; end it in .json, .md, .xml or .txt, or add --format", file));
+      "--output: cannot tell the format of '{}'; end it in .json, .md, .xml, .xlsx, .csv or .txt, or add --format",
+      file));
 }
 
 }  // namespace
@@ -53,12 +58,15 @@ Output::Output(const Arguments& arguments, const std::vector<std::string>& input
     throw InputError("--json and --format both want standard output; add --output FILE for the latter");
   }
   printed_format_ = json ? Format::Json : file_.empty() ? file_format_ : Format::Text;
+  if (printed_format_ == Format::Xlsx && ::isatty(STDOUT_FILENO) != 0)
+    throw InputError("a workbook cannot be shown on a terminal; add --output FILE.xlsx");
   if (!file_.empty()) require_writable(file_);
 }
 
-int Output::deliver(std::span<const Report> reports) const {
+int Output::deliver(std::span<const Report> reports, const std::string& text) const {
   // Each goes out even if the other cannot.
-  const std::string printed = render(reports, printed_format_, wants_colour());
+  const std::string printed =
+      printed_format_ == Format::Text && !text.empty() ? text : render(reports, printed_format_, wants_colour());
   try {
     if (!file_.empty()) write_atomically(file_, render(reports, file_format_, false));
   } catch (const InputError&) {
@@ -81,7 +89,7 @@ void print(std::string_view text) {
 void say(std::string_view line) { write_all(STDERR_FILENO, printable(line) + "\n"); }
 
 Report read_report(const std::string& path) {
-  return parse_report(read_text_file(path, largest_report_file), path, metric_catalog());
+  return parse_report(read_text_file(path, largest_report_file), path, report_catalog());
 }
 
 }  // namespace assay

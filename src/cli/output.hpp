@@ -12,8 +12,8 @@ class Output {
  public:
   Output(const Arguments& arguments, const std::vector<std::string>& input_files);
 
-  /// Writes and prints, and returns the exit code of the worst verdict.
-  int deliver(std::span<const Report> reports) const;
+  /// Writes and prints, and returns the exit code of the worst verdict. `text` is printed instead of the usual text.
+  int deliver(std::span<const Report> reports, const std::string& text = "") const;
 
  private:
   std::string file_;

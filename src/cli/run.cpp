@@ -7,6 +7,7 @@
 
 #include "accept/config.hpp"
 #include "accept/survey.hpp"
+#include "cli/catalog.hpp"
 #include "cli/devices.hpp"
 #include "cli/output.hpp"
 #include "cli/progress_line.hpp"
@@ -33,25 +34,6 @@ void read_knob_flags(const Arguments& arguments, const Check& check, const std::
       throw InputError(fmt::format("--{}: {}", option, error.what()));
     }
   }
-}
-
-Request make_request(const Arguments& arguments, const Config& config, const Check* bench) {
-  Request request{.level = arguments.has("level") ? level_names.parse(arguments.value("level"))
-                                                  : config.level.value_or(Level::Standard),
-                  .tests = bench != nullptr ? std::vector{bench->name} : arguments.list("test"),
-                  .knobs = config.knobs,
-                  .bench = bench != nullptr,
-                  .devices = arguments.list("devices"),
-                  .force = arguments.flag("force"),
-                  .deadline = deadline(arguments),
-                  .node_name = node_name(arguments),
-                  .shared_flags = repeat_device_options(arguments)};
-  if (bench != nullptr) {
-    read_knob_flags(arguments, *bench, "", request);
-    return request;
-  }
-  for (const Check& check : all_checks()) read_knob_flags(arguments, check, check.name + "-", request);
-  return request;
 }
 
 /// A flag for a check that will not run is a mistake that would otherwise pass unseen.
@@ -128,6 +110,25 @@ bool has_no_gpu_at_all(const Arguments& arguments) {
 
 }  // namespace
 
+Request make_request(const Arguments& arguments, const Config& config, const Check* bench) {
+  Request request{.level = arguments.has("level") ? level_names.parse(arguments.value("level"))
+                                                  : config.level.value_or(Level::Standard),
+                  .tests = bench != nullptr ? std::vector{bench->name} : arguments.list("test"),
+                  .knobs = config.knobs,
+                  .bench = bench != nullptr,
+                  .devices = arguments.list("devices"),
+                  .force = arguments.flag("force"),
+                  .deadline = deadline(arguments),
+                  .node_name = node_name(arguments),
+                  .shared_flags = repeat_device_options(arguments)};
+  if (bench != nullptr) {
+    read_knob_flags(arguments, *bench, "", request);
+    return request;
+  }
+  for (const Check& check : all_checks()) read_knob_flags(arguments, check, check.name + "-", request);
+  return request;
+}
+
 Options run_options() {
   using enum Option::Kind;
   return Options{{"level", Value, "LEVEL", "quick, standard (the default) or full"},
@@ -156,7 +157,7 @@ Options knob_options(const Check& check, const std::string& prefix) {
 int run_and_report(Arguments arguments, const Check* bench) {
   const Config config = arguments.has("config") ? read_config(arguments.value("config")) : Config{};
   const std::string profile_name = arguments.value("profile", config.profile.value_or(""));
-  const Catalog catalog = metric_catalog();
+  const Catalog catalog = report_catalog();
   const Output output(arguments, {arguments.value("config"), profile_name});
   if (arguments.flag("demo") && !arguments.has("simulate") && has_no_gpu_at_all(arguments)) {
     say("This machine's PCI bus has no GPU, so this is the SIMULATED node h100x8.");

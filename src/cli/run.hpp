@@ -1,7 +1,8 @@
 #pragma once
 
-// What `accept` and `bench` share.
+// What `accept`, `bench` and `suite` share.
 
+#include "accept/config.hpp"
 #include "accept/plan.hpp"
 #include "cli/output.hpp"
 
@@ -12,7 +13,10 @@ Options run_options();
 /// One option for each of the check's knobs, named `prefix` and the knob's name.
 Options knob_options(const Check& check, const std::string& prefix);
 
-/// Runs, judges, saves and shows. `bench` is the one check of a bench run, or null.
+/// `bench` is the one check of a bench run, or null. Throws InputError.
+Request make_request(const Arguments& arguments, const Config& config, const Check* bench);
+
+/// Runs, judges, saves and shows.
 int run_and_report(Arguments arguments, const Check* bench);
 
 /// A name that no other run has taken. The default folder may be read-only; one that the user chose may not.

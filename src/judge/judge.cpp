@@ -76,7 +76,7 @@ class Judge {
   }
 
   void require_devices() {
-    if (!report_.inventory.selected().empty() || imported()) return;
+    if (!report_.inventory.selected().empty() || imported() || only_serves(report_)) return;
     report_.findings.push_back({.rule = "devices",
                                 .subject = std::string(node_subject),
                                 .status = Status::Missing,
@@ -118,9 +118,7 @@ class Judge {
       finding.message =
           fmt::format("{} in the {} check: {}", outcome_names[result.outcome], result.check, result.reason);
       finding.cause = blamed ? "" : result.reason;
-      finding.action =
-          imported() ? "Run the tool again and import its whole output. If it fails again, have the node examined."
-                     : action_for(result.outcome);
+      finding.action = next_step(result);
       finding.reproduce = reproduce(result.check, result.subject);
     }
     report_.findings.push_back(std::move(finding));
@@ -132,6 +130,14 @@ class Judge {
       const Measurement* flag = report_.find(rule.covered_by, info->subject);
       return flag != nullptr && flag->reading.value == 1;
     });
+  }
+
+  std::string next_step(const CheckResult& result) const {
+    if (result.check == "inference" && result.outcome == Outcome::Unavailable)
+      return "See that the server is up and that the flags name it; --ready-timeout waits for one that is starting.";
+    if (imported() && result.check != "inference")
+      return "Run the tool again and import its whole output. If it fails again, have the node examined.";
+    return action_for(result.outcome);
   }
 
   void judge_uncovered(const Rule& rule) {
@@ -160,13 +166,14 @@ class Judge {
 
   void judge_rule(const Rule& rule) {
     if (!rule.not_covered.empty()) return judge_uncovered(rule);
+    if (only_serves(report_) && rule.check != "inference") return;
     Term& term = term_of(rule);
     // No level runs a soak; a profile asks for one through the term that it covers.
     const bool insisted_on = whole_profile() && profile_.require_all && rule.check != soak_check;
     if (report_.scope.find(rule.check) == nullptr && !insisted_on) {
       return term.add_gap(rule.gap.empty() ? fmt::format("run the {} check", rule.check) : rule.gap);
     }
-    if (report_.inventory.selected().empty() && !imported()) term.add_gap(why_no_device());
+    if (report_.inventory.selected().empty() && !imported() && rule.check != "inference") term.add_gap(why_no_device());
     for (const CheckResult& result : report_.results) {
       if (result.check == rule.check && is_excused(result.outcome) &&
           (insists() || result.outcome == Outcome::NotInstalled))
@@ -210,7 +217,7 @@ class Judge {
         continue;  // nothing was done to dodge a limit, and the coverage table tells
       report_.findings.push_back({.rule = check.name + ".unjudged",
                                   .subject = std::string(node_subject),
-                                  .status = imported() ? Status::Missing : Status::Warn,
+                                  .status = report_.scope.level == "import" ? Status::Missing : Status::Warn,
                                   .message = cause + ", so they are shown and not judged",
                                   .action = "Use the default sizes, or a profile with limits for these."});
     }

@@ -159,6 +159,18 @@ class Chain {
   std::vector<std::string> visiting_;
 };
 
+Profile load_chain(const std::vector<std::string>& bases, const std::string& name_or_file, const std::string& fallback,
+                   const Inventory& inventory, const Catalog& catalog) {
+  Chain chain(inventory);
+  for (const std::string& base : bases) chain.add(base, nullptr);
+  Profile profile{.name = chain.add(name_or_file.empty() ? fallback : name_or_file, nullptr), .argument = name_or_file};
+  profile.require_all = chain.require_all;
+  for (const Chain::Entry& entry : chain.entries) {
+    for (Rule& rule : read_rules(entry.node, entry.defined_in, catalog)) profile.rules.push_back(std::move(rule));
+  }
+  return profile;
+}
+
 }  // namespace
 
 std::vector<std::string> profile_names() {
@@ -175,15 +187,13 @@ std::string_view profile_text(std::string_view name) {
 }
 
 Profile load_profile(const std::string& name_or_file, const Inventory& inventory, const Catalog& catalog) {
-  Chain chain(inventory);
-  chain.add(integrity_profile, nullptr);
-  Profile profile{.name = chain.add(name_or_file.empty() ? "default" : name_or_file, nullptr),
-                  .argument = name_or_file};
-  profile.require_all = chain.require_all;
-  for (const Chain::Entry& entry : chain.entries) {
-    for (Rule& rule : read_rules(entry.node, entry.defined_in, catalog)) profile.rules.push_back(std::move(rule));
-  }
-  return profile;
+  return load_chain({integrity_profile}, name_or_file, "default", inventory, catalog);
+}
+
+Profile load_profile(const std::string& name_or_file, const Report& report, const Catalog& catalog) {
+  if (report.scope.find("inference") == nullptr) return load_profile(name_or_file, report.inventory, catalog);
+  return load_chain({integrity_profile, serving_profile}, name_or_file,
+                    only_serves(report) ? serving_profile : "default", report.inventory, catalog);
 }
 
 }  // namespace assay

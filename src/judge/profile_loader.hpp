@@ -14,4 +14,7 @@ std::string_view profile_text(std::string_view name);
 /// after `extends`. Throws InputError with the file and the line.
 Profile load_profile(const std::string& name_or_file, const Inventory& inventory, const Catalog& catalog);
 
+/// The same for a report that is there already. A serving sweep in it brings the `serving` profile's rules along.
+Profile load_profile(const std::string& name_or_file, const Report& report, const Catalog& catalog);
+
 }  // namespace assay

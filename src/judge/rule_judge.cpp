@@ -117,7 +117,8 @@ class RuleJudge {
   std::string title(const Labels& labels) const {
     std::vector<std::string> values;
     for (const std::string& key : rule_.metric.labels) {
-      if (labels.contains(key) && !(key == "shape" && labels.contains("size"))) values.push_back(labels.at(key));
+      if (!labels.contains(key) || key == "group" || (key == "shape" && labels.contains("size"))) continue;
+      values.push_back((is_among(key, {"input", "output", "concurrency"}) ? key + " " : "") + labels.at(key));
     }
     const std::string statistic = rule_.statistic == Statistic::Value ? "" : statistic_names[rule_.statistic] + " ";
     return statistic + rule_.metric.title + (values.empty() ? "" : " (" + join(values, ", ") + ")");
@@ -139,7 +140,9 @@ class RuleJudge {
     Finding& finding = add(subject, labels, required_ ? Status::Missing : Status::Warn,
                            fmt::format("{} was not measured: {}", title(labels), cause));
     finding.cause = cause;
-    finding.action = "Mend the cause and run the check again; `assay doctor` shows what this node lacks.";
+    finding.action = rule_.check == "inference"
+                         ? "Mend the cause and run the sweep again."
+                         : "Mend the cause and run the check again; `assay doctor` shows what this node lacks.";
   }
 
   void conclude(const std::string& subject, const Measurement& measurement, double value, bool holds,

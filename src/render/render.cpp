@@ -1,17 +1,47 @@
 #include "render/render.hpp"
 
+#include <fmt/core.h>
+
 #include "codec/report_json.hpp"
 #include "core/text.hpp"
+#include "render/report_sheets.hpp"
 
 namespace assay {
+namespace {
+
+/// A sweep reads better as a row for each point than as a list of its measurements.
+std::string text_with_serving(const Report& report, bool colour) {
+  const Table points = serving_table(report);
+  if (points.rows.empty()) return render_text(report, colour);
+  std::string out = to_text(points);
+  for (const Measurement& each : report.measurements) {
+    if (each.metric != "inference.slo_concurrency" || !each.reading.value) continue;
+    out += printable(fmt::format("Highest concurrency within the SLO for {} in, {} out: {} ({})",
+                                 fact(each.labels, "input"), fact(each.labels, "output"), *each.reading.value,
+                                 each.detail)) +
+           "\n";
+  }
+  Report rest = report;
+  std::erase_if(rest.measurements, [](const Measurement& each) { return each.metric.starts_with("inference."); });
+  return out + "\n" + render_text(rest, colour);
+}
+
+std::string markdown_with_serving(const Report& report) {
+  const Table points = serving_table(report);
+  return render_markdown(report) + (points.rows.empty() ? "" : "\n" + to_markdown(points));
+}
+
+}  // namespace
 
 std::string render(std::span<const Report> reports, Format format, bool colour) {
   if (format == Format::Junit) return render_junit(reports);
+  if (format == Format::Xlsx) return to_xlsx(report_sheets(reports));
+  if (format == Format::Csv) return to_csv(flat_sheet(reports));
   std::vector<std::string> parts;
   for (const Report& report : reports) {
     parts.push_back(format == Format::Json       ? to_json(report)
-                    : format == Format::Markdown ? render_markdown(report)
-                                                 : render_text(report, colour));
+                    : format == Format::Markdown ? markdown_with_serving(report)
+                                                 : text_with_serving(report, colour));
   }
   return format == Format::Json && parts.size() != 1 ? "[\n" + join(parts, ",\n") + "]\n" : join(parts, "\n");
 }

@@ -1,0 +1,74 @@
+name: serving
+description: Holds for every serving sweep. It asks that requests complete and figures can be trusted, and for no speed.
+
+rules:
+  - id: inference.served
+    term: Serving
+    metric: inference.completed
+    min: 1
+    unit: count
+    breach: missing
+    source: a point without a completed request has no figures
+    action: Mend what made the requests fail, and run the sweep again.
+  - id: inference.broken
+    term: Serving
+    metric: inference.broken
+    max: 0
+    unit: count
+    source: a server that takes a request must finish it
+    action: See the server's log, and the kernel log for Xids.
+  - id: inference.refused
+    term: Serving
+    metric: inference.refused
+    max: 0
+    unit: count
+    breach: missing
+    source: a request that was turned away says nothing of the hardware, and leaves the load lighter than meant
+    action: See the server's log.
+  - id: inference.short
+    term: Serving
+    metric: inference.short
+    max: 0
+    unit: count
+    breach: missing
+    source: short answers leave the load lighter than meant
+    action: See whether the server honours ignore_eos.
+  - id: inference.slo
+    term: Serving
+    metric: inference.slo_concurrency
+    min: 1
+    unit: count
+    source: --slo
+    action: The server misses the SLO even with one stream. Shorten the prompts, or loosen the limits.
+  - id: inference.miscounted
+    term: Serving
+    metric: inference.miscounted
+    max: 0
+    unit: count
+    breach: warn
+    source: the server's own count of each prompt, which the figures use
+    action: For exact lengths use --api completions, which sends token ids.
+  - id: inference.uncounted
+    term: Serving
+    metric: inference.uncounted
+    max: 0
+    unit: count
+    breach: warn
+    source: without usage each chunk counts as one token, though it may hold several
+    action: Use a server that honours stream_options.include_usage; until then, throughput may be too low and TPOT too high.
+  - id: inference.client_busy
+    term: Serving
+    metric: inference.client_busy
+    max: 80
+    unit: "%"
+    breach: warn
+    source: assay's margin
+    action: The client was the bottleneck, so the server may be faster than shown. Give assay a processor of its own.
+  - id: inference.client_lag
+    term: Serving
+    metric: inference.client_lag
+    max: 10
+    unit: ms
+    breach: warn
+    source: assay's margin
+    action: The client was the bottleneck, so the server may be faster than shown. Give assay a processor of its own.

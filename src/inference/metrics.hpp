@@ -1,0 +1,10 @@
+#pragma once
+
+#include "core/measurement.hpp"
+
+namespace assay::inference {
+
+/// What a serving sweep yields.
+std::vector<Metric> metrics();
+
+}  // namespace assay::inference

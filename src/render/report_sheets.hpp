@@ -1,0 +1,28 @@
+#pragma once
+
+#include <span>
+
+#include "core/report.hpp"
+#include "render/sheet.hpp"
+
+namespace assay {
+
+/// Summary, findings, any serving sweep, measurements, inventory and coverage. Each row names its node.
+std::vector<Sheet> report_sheets(std::span<const Report> reports);
+
+/// Notices, findings and measurements in one table, each row with its node and verdict.
+Sheet flat_sheet(std::span<const Report> reports);
+
+/// A row for each point of a serving sweep, and charts against concurrency. With `group`, only that one.
+Sheet serving_sheet(std::span<const Report> reports, const std::string& group = "");
+
+/// Its main columns, for a terminal.
+Table serving_table(const Report& report);
+
+/// Adds a row for each fact, which starts with `first`.
+void add_inventory(Sheet& sheet, const Inventory& inventory, const Sheet::Record& first);
+
+/// What a row that is seen alone must say: that its run was simulated or interrupted.
+std::string row_notice(const Report& report);
+
+}  // namespace assay

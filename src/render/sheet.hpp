@@ -1,0 +1,53 @@
+#pragma once
+
+// Tables whose numbers are still numbers, apart from the formats that write them.
+
+#include <span>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "render/table.hpp"
+
+namespace assay {
+
+using Cell = std::variant<std::monostate, double, std::string>;
+
+/// Lines over a logarithmic x axis. Columns are named by their headers.
+struct Chart {
+  struct Series {
+    std::string name, column;
+    std::size_t first_row = 0, last_row = 0;
+  };
+
+  std::string title, x_column, y_title;
+  std::vector<Series> series;
+};
+
+struct Sheet {
+  /// Cells by their column's header.
+  using Record = std::vector<std::pair<std::string, Cell>>;
+
+  std::string name;
+  std::vector<std::string> header;  ///< with units
+  std::vector<std::vector<Cell>> rows;
+  std::vector<Chart> charts;
+
+  /// Adds a row. A column that is new goes to the right.
+  void add(const Record& record);
+  void drop_empty_columns();
+
+  /// The header's size where there is no such column.
+  std::size_t column(std::string_view title) const;
+};
+
+/// UTF-8 with a byte order mark, as Excel needs it. Text that a spreadsheet would run gets an apostrophe before it.
+std::string to_csv(const Sheet& sheet);
+
+/// A workbook's bytes. Throws InputError.
+std::string to_xlsx(std::span<const Sheet> sheets);
+
+/// With numbers rounded for reading.
+Table to_table(const Sheet& sheet);
+
+}  // namespace assay

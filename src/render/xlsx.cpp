@@ -1,0 +1,167 @@
+#include <fmt/core.h>
+#include <sys/mman.h>
+#include <xlsxwriter.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <cstring>
+#include <map>
+#include <memory>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "os/descriptor.hpp"
+#include "render/sheet.hpp"
+
+namespace assay {
+namespace {
+
+void check(lxw_error error) {
+  if (error != LXW_NO_ERROR) throw InputError(fmt::format("cannot write the workbook: {}", lxw_strerror(error)));
+}
+
+std::string cell_text(const std::string& text) {
+  constexpr std::size_t longest = 8000;  // a cell holds 32767 characters, and a byte may be spelled out as four
+  std::string shown = printable(text.size() > longest ? text.substr(0, longest) + "..." : text);
+  // A spreadsheet reads _x0041_ as the letter A.
+  for (std::size_t at = 0; (at = shown.find("_x", at)) != std::string::npos; ++at) {
+    if (at + 6 < shown.size() && shown[at + 6] == '_') shown.insert(at + 1, "x005F_"), at += 6;
+  }
+  return shown;
+}
+
+class Workbook {
+ public:
+  explicit Workbook(const std::string& path) {
+    lxw_workbook_options options{.tmpdir = std::getenv("TMPDIR")};
+    book_.reset(workbook_new_opt(path.c_str(), &options));
+    if (!book_) check(LXW_ERROR_MEMORY_MALLOC_FAILED);
+    header_ = workbook_add_format(book_.get());
+    format_set_bold(header_);
+    format_set_text_wrap(header_);
+    format_set_align(header_, LXW_ALIGN_VERTICAL_TOP);
+    format_set_bg_color(header_, 0xDDE5F0);
+    format_set_bottom(header_, LXW_BORDER_THIN);
+    for (const auto& [words, colour] :
+         {std::pair{"pass", 0xC6EFCE}, {"fail", 0xFFC7CE}, {"warn missing incomplete", 0xFFEB9C}}) {
+      lxw_format* format = workbook_add_format(book_.get());
+      format_set_bg_color(format, colour);
+      for (const std::string& word : split(words, ' ')) results_[word] = format;
+    }
+  }
+
+  void add(const Sheet& sheet) {
+    lxw_worksheet* page = workbook_add_worksheet(book_.get(), sheet.name.c_str());
+    if (page == nullptr) check(LXW_ERROR_SHEETNAME_ALREADY_USED);
+    worksheet_freeze_panes(page, 1, 0);
+    worksheet_set_landscape(page);
+    worksheet_fit_to_pages(page, 1, 0);
+    worksheet_repeat_rows(page, 0, 0);
+    worksheet_set_row(page, 0, 48, nullptr);
+    if (sheet.header.empty()) return;
+    for (std::size_t column = 0; column < sheet.header.size(); ++column)
+      write_column(page, sheet, static_cast<lxw_col_t>(column));
+    const auto rows = static_cast<lxw_row_t>(sheet.rows.size());
+    worksheet_autofilter(page, 0, 0, rows, static_cast<lxw_col_t>(sheet.header.size() - 1));
+    for (std::size_t i = 0; i < sheet.charts.size(); ++i) {
+      lxw_chart_options place{.x_offset = static_cast<int>(i % 2) * 590, .x_scale = 1.2, .y_scale = 1.1};
+      check(worksheet_insert_chart_opt(page, rows + 2 + static_cast<lxw_row_t>(i / 2) * 17, 0,
+                                       draw(sheet, sheet.charts[i]), &place));
+    }
+  }
+
+  void close() { check(workbook_close(book_.release())); }
+
+ private:
+  void write_column(lxw_worksheet* page, const Sheet& sheet, lxw_col_t column) {
+    const std::string& title = sheet.header[column];
+    std::size_t width = 7;
+    for (const std::string& word : split(title, ' ')) width = std::max(width, word.size() + 1);
+    const bool whole = std::all_of(sheet.rows.begin(), sheet.rows.end(), [&](const std::vector<Cell>& row) {
+      const double* number = std::get_if<double>(&row[column]);
+      return number == nullptr || *number == std::floor(*number);
+    });
+    check(worksheet_write_string(page, 0, column, cell_text(title).c_str(), header_));
+    for (lxw_row_t row = 0; row < sheet.rows.size(); ++row) {
+      const Cell& cell = sheet.rows[row][column];
+      if (const double* number = std::get_if<double>(&cell)) {
+        const int decimals = whole || (title == "value" && *number == std::floor(*number)) ? 0
+                             : *number != 0 && std::abs(*number) < 0.1                     ? 4
+                                                                                           : 2;
+        check(worksheet_write_number(page, row + 1, column, *number, number_format(decimals)));
+        width = std::max(width, fmt::formatted_size("{:.{}f}", *number, decimals));
+      } else if (const std::string* text = std::get_if<std::string>(&cell)) {
+        const auto result = is_among(title, {"result", "verdict"})
+                                ? results_.find(lower(text->substr(0, text->find(' '))))
+                                : results_.end();
+        check(worksheet_write_string(page, row + 1, column, cell_text(*text).c_str(),
+                                     result == results_.end() ? nullptr : result->second));
+        width = std::max(width, text->size());
+      }
+    }
+    worksheet_set_column(page, column, column, static_cast<double>(std::min<std::size_t>(width, 70) + 2), nullptr);
+  }
+
+  lxw_format* number_format(int decimals) {
+    lxw_format*& format = numbers_[decimals];
+    if (format != nullptr) return format;
+    format = workbook_add_format(book_.get());
+    format_set_num_format(format, decimals == 0 ? "0" : ("0." + std::string(decimals, '0')).c_str());
+    return format;
+  }
+
+  lxw_chart* draw(const Sheet& sheet, const Chart& wanted) {
+    constexpr std::array colours{0x1F77B4, 0xFF7F0E, 0x2CA02C, 0xD62728, 0x9467BD, 0x8C564B, 0xE377C2, 0x7F7F7F};
+    lxw_chart* chart = workbook_add_chart(book_.get(), LXW_CHART_SCATTER_STRAIGHT_WITH_MARKERS);
+    const auto x = static_cast<lxw_col_t>(sheet.column(wanted.x_column));
+    double least = HUGE_VAL;
+    for (std::size_t i = 0; i < wanted.series.size(); ++i) {
+      const Chart::Series& each = wanted.series[i];
+      const auto first = static_cast<lxw_row_t>(each.first_row + 1), last = static_cast<lxw_row_t>(each.last_row + 1);
+      const auto y = static_cast<lxw_col_t>(sheet.column(each.column));
+      lxw_chart_series* series = chart_add_series(chart, nullptr, nullptr);
+      chart_series_set_categories(series, sheet.name.c_str(), first, x, last, x);
+      chart_series_set_values(series, sheet.name.c_str(), first, y, last, y);
+      chart_series_set_name(series, ((each.name.starts_with('=') ? " " : "") + printable(each.name)).c_str());
+      lxw_chart_line line{.color = static_cast<lxw_color_t>(colours[i % colours.size()]), .width = 1.75};
+      lxw_chart_fill fill{.color = line.color};
+      chart_series_set_line(series, &line);
+      chart_series_set_marker_type(series, LXW_CHART_MARKER_CIRCLE);
+      chart_series_set_marker_fill(series, &fill);
+      if (const double* start = std::get_if<double>(&sheet.rows[each.first_row][x])) least = std::min(least, *start);
+    }
+    lxw_chart_font font{.size = 12, .bold = 1};
+    chart_title_set_name(chart, wanted.title.c_str());
+    chart_title_set_name_font(chart, &font);
+    chart_axis_set_name(chart->x_axis, wanted.x_column.c_str());
+    chart_axis_set_log_base(chart->x_axis, 2);
+    if (least >= 1 && std::isfinite(least)) chart_axis_set_min(chart->x_axis, std::exp2(std::floor(std::log2(least))));
+    chart_axis_set_name(chart->y_axis, wanted.y_title.c_str());
+    chart_axis_set_min(chart->y_axis, 0);
+    chart_axis_set_num_format(chart->y_axis, "General");
+    chart_legend_set_position(chart, LXW_CHART_LEGEND_BOTTOM);
+    return chart;
+  }
+
+  std::unique_ptr<lxw_workbook, void (*)(lxw_workbook*)> book_{nullptr, lxw_workbook_free};
+  lxw_format* header_ = nullptr;
+  std::map<std::string, lxw_format*> results_;
+  std::map<int, lxw_format*> numbers_;
+};
+
+}  // namespace
+
+// The library writes only to a path, so it gets that of a file in memory.
+std::string to_xlsx(std::span<const Sheet> sheets) {
+  const Descriptor file(::memfd_create("workbook", MFD_CLOEXEC));
+  if (!file) throw InputError(fmt::format("cannot write the workbook: {}", std::strerror(errno)));
+  Workbook book(fmt::format("/proc/self/fd/{}", file.get()));
+  for (const Sheet& sheet : sheets) book.add(sheet);
+  book.close();
+  std::string bytes(::lseek(file.get(), 0, SEEK_END), '\0');
+  if (::pread(file.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes)) check(LXW_ERROR_CREATING_XLSX_FILE);
+  return bytes;
+}
+
+}  // namespace assay

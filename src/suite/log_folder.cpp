@@ -1,0 +1,52 @@
+#include "suite/log_folder.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+
+#include <cstring>
+
+#include "core/error.hpp"
+#include "core/text.hpp"
+#include "os/clock.hpp"
+#include "os/files.hpp"
+
+namespace assay::suite {
+
+LogFolder::LogFolder(std::string root, std::function<void(std::string_view)> tell)
+    : root_(std::move(root)), tell_(std::move(tell)) {
+  std::string time = replace_all(utc_timestamp(), "T", "_");
+  std::erase_if(time, [](char letter) { return contains("-:Z", {&letter, 1}); });
+  for (int attempt = 1; !log_; ++attempt) {
+    stamp_ = attempt == 1 ? time : fmt::format("{}-{}", time, attempt);
+    const std::string log = path("", "run", ".log");
+    require_writable(log);
+    const int number = ::open(log.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0666);
+    if (number < 0 && errno != EEXIST) throw InputError(fmt::format("cannot write {}: {}", log, std::strerror(errno)));
+    log_ = Descriptor(number);
+  }
+}
+
+std::string LogFolder::path(const std::string& part, const std::string& name, const std::string& ending) const {
+  return fmt::format("{}/{}{}_{}{}", root_, part.empty() ? "" : part + "/", name, stamp_, ending);
+}
+
+void LogFolder::save(const std::string& path, const std::function<std::string()>& content) {
+  try {
+    require_writable(path);
+    write_atomically(path, content());
+  } catch (const InputError& error) {
+    saved_all_ = false;
+    tell(error.what());
+  }
+}
+
+void LogFolder::note(std::string_view line) const {
+  write_all(log_.get(), fmt::format("{} {}\n", utc_timestamp(), printable(line)));
+}
+
+void LogFolder::tell(std::string_view line) const {
+  note(line);
+  tell_(line);
+}
+
+}  // namespace assay::suite
