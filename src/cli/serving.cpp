@@ -30,7 +30,7 @@ std::string file_ending(const Group& group) {
 /// Shows progress, meters local GPUs, and saves each point as soon as it is measured.
 class Attendant final : public Observer {
  public:
-  Attendant(const Arguments& arguments, const Plan& plan, Report& report, suite::LogFolder& logs)
+  Attendant(const Arguments& arguments, const SweepPlan& plan, Report& report, suite::LogFolder& logs)
       : arguments_(arguments),
         plan_(plan),
         report_(report),
@@ -82,7 +82,7 @@ class Attendant final : public Observer {
   }
 
   const Arguments& arguments_;
-  const Plan& plan_;
+  const SweepPlan& plan_;
   Report& report_;
   suite::LogFolder& logs_;
   std::unique_ptr<Backend> backend_;
@@ -91,7 +91,7 @@ class Attendant final : public Observer {
   double started_ = real_clock().now();
 };
 
-Facts settings_of(const Plan& plan, const Conditions& conditions) {
+Facts settings_of(const SweepPlan& plan, const Conditions& conditions) {
   Facts settings{{"url", plan.endpoint.url()},
                  {"api", api_names[plan.api]},
                  {"model", conditions.model},

@@ -13,7 +13,7 @@ Options serving_options();
 Option log_dir_option();
 
 struct ServingJob {
-  inference::Plan plan;
+  inference::SweepPlan plan;
   std::vector<inference::StoredPrompt> prompts;
   std::string command;  ///< runs it again
 };

@@ -58,7 +58,7 @@ double parse_percentile(const std::string& text) {
   return p;
 }
 
-void read_server(const Arguments& arguments, const Flags& flags, Plan& plan) {
+void read_server(const Arguments& arguments, const Flags& flags, SweepPlan& plan) {
   flags.exclude("base-url", {"host", "port"});
   plan.endpoint = arguments.has("base-url")
                       ? flags.read("base-url", "", parse_base_url)
@@ -76,7 +76,7 @@ void read_server(const Arguments& arguments, const Flags& flags, Plan& plan) {
   plan.stall_timeout = flags.positive("stall-timeout", "60s", parse_duration);
 }
 
-void read_load(const Arguments& arguments, const Flags& flags, Plan& plan) {
+void read_load(const Arguments& arguments, const Flags& flags, SweepPlan& plan) {
   flags.exclude("prompts", {"random-input-len"});
   plan.groups = parse_groups(arguments.value("random-input-len", "200"), arguments.value("random-output-len", "2000"),
                              arguments.value("concurrency-levels", "4,8,16,32,64,128"));
@@ -103,7 +103,7 @@ void read_load(const Arguments& arguments, const Flags& flags, Plan& plan) {
   plan.burstiness = flags.positive("burstiness", "1", parse_number);
 }
 
-void read_goals(const Arguments& arguments, const Flags& flags, Plan& plan) {
+void read_goals(const Arguments& arguments, const Flags& flags, SweepPlan& plan) {
   if (arguments.has("slo")) plan.slo = flags.read("slo", "", parse_limits);
   if (arguments.has("slo-percentile") && plan.slo.empty()) throw InputError("--slo-percentile needs an --slo");
   plan.goodput = arguments.has("goodput") ? flags.read("goodput", "", parse_limits) : plan.slo;

@@ -4,6 +4,7 @@
 #include <sys/resource.h>
 
 #include <list>
+#include <utility>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
@@ -29,7 +30,7 @@ double busy_seconds() {
 
 class Load {
  public:
-  Load(HttpClient& client, const Plan& plan, int concurrency, int requests)
+  Load(HttpClient& client, const SweepPlan& plan, int concurrency, int requests)
       : client_(client), plan_(plan), concurrency_(concurrency), requests_(requests) {
     if (plan.rate)
       due_ = arrival_times(requests, *plan.rate, plan.burstiness, plan.seed.value_or(std::random_device()()));
@@ -149,7 +150,7 @@ class Load {
   }
 
   HttpClient& client_;
-  const Plan& plan_;
+  const SweepPlan& plan_;
   int concurrency_, requests_;
   std::vector<double> due_;
   double started_ = real_clock().now(), ended_ = started_;
@@ -163,7 +164,7 @@ class Load {
 
 }  // namespace
 
-Point run_load(HttpClient& client, const Plan& plan, const std::function<Prompt()>& next_prompt, int concurrency,
+Point run_load(HttpClient& client, const SweepPlan& plan, const std::function<Prompt()>& next_prompt, int concurrency,
                int requests, const std::function<void(double)>& tick) {
   return Load(client, plan, concurrency, requests).run(next_prompt, tick);
 }

@@ -9,7 +9,7 @@ namespace assay::inference {
 
 /// Sends `requests` prompts, at most `concurrency` at a time, and tells `tick` about 20 times a second what share is
 /// done. Throws Failure (Interrupted).
-Point run_load(HttpClient& client, const Plan& plan, const std::function<Prompt()>& next_prompt, int concurrency,
+Point run_load(HttpClient& client, const SweepPlan& plan, const std::function<Prompt()>& next_prompt, int concurrency,
                int requests, const std::function<void(double)>& tick);
 
 /// When each request is due, in seconds from the start: gamma-distributed gaps, scaled to end at requests / rate.

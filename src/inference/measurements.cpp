@@ -17,7 +17,7 @@ Labels labels_of(const Group& group) {
 
 class Recorder {
  public:
-  Recorder(const Plan& plan, Report& report) : plan_(plan), report_(report) {}
+  Recorder(const SweepPlan& plan, Report& report) : plan_(plan), report_(report) {}
 
   void add(const SloResult& result) {
     labels_ = labels_of(result.group);
@@ -103,7 +103,7 @@ class Recorder {
     add("throttled", gpus.throttled).detail = gpus.reasons;
   }
 
-  const Plan& plan_;
+  const SweepPlan& plan_;
   Report& report_;
   std::vector<Metric> metrics_ = metrics();
   Labels labels_;
@@ -148,7 +148,7 @@ std::vector<Metric> metrics() {
   return all;
 }
 
-void add_to_report(const Sweep& sweep, const Plan& plan, Report& report) {
+void add_to_report(const Sweep& sweep, const SweepPlan& plan, Report& report) {
   Recorder recorder(plan, report);
   for (const Point& point : sweep.points) recorder.add(point);
   for (const SloResult& result : sweep.slo) recorder.add(result);

@@ -57,7 +57,7 @@ std::vector<std::vector<int>> level_lists(const std::string& typed) {
 
 }  // namespace
 
-int Plan::highest_level() const {
+int SweepPlan::highest_level() const {
   int highest = 0;
   for (const Group& group : groups)
     highest = std::max(highest, *std::max_element(group.levels.begin(), group.levels.end()));

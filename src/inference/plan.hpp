@@ -28,7 +28,7 @@ struct Group {
   std::vector<int> levels;
 };
 
-struct Plan {
+struct SweepPlan {
   Endpoint endpoint;
   Api api = Api::Completions;
   std::string model, served_name;

@@ -75,7 +75,7 @@ class Histogram {
 /// Sums answers up, by the definitions of `vllm bench serve`.
 class Tally {
  public:
-  Tally(const Plan& plan, double started) : plan_(plan), started_(started) {}
+  Tally(const SweepPlan& plan, double started) : plan_(plan), started_(started) {}
 
   void add(Answer answer, std::optional<int> meant_input);
 
@@ -85,7 +85,7 @@ class Tally {
  private:
   void add_completed(const Answer& answer);
 
-  const Plan& plan_;
+  const SweepPlan& plan_;
   double started_;
   Point point_;
   std::map<Latency, std::vector<double>> samples_;

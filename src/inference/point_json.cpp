@@ -9,7 +9,7 @@ namespace {
 Json or_null(bool known, const Json& value) { return known ? value : Json(); }
 Json or_null(const Reading& reading) { return or_null(reading.value.has_value(), reading.value.value_or(0)); }
 
-void add_latencies(Json& json, const Point& point, const Plan& plan) {
+void add_latencies(Json& json, const Point& point, const SweepPlan& plan) {
   for (const Latency latency : {Latency::Ttft, Latency::Tpot, Latency::Itl, Latency::E2el}) {
     const bool known = point.latencies.contains(latency);
     Figures figures = known ? point.latencies.at(latency) : Figures{};
@@ -58,7 +58,7 @@ void add_own_keys(Json& json, const Point& point, const Conditions& conditions) 
 
 }  // namespace
 
-std::string to_json(const Point& point, const Plan& plan, const Conditions& conditions) {
+std::string to_json(const Point& point, const SweepPlan& plan, const Conditions& conditions) {
   const char* backend = plan.api == Api::Chat ? "openai-chat" : "openai";
   const auto rate = [&](std::int64_t count) { return static_cast<double>(count) / point.seconds; };
   Json json{{"date", conditions.date},

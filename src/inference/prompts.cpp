@@ -65,7 +65,7 @@ std::uint64_t fresh_seed() {
 
 }  // namespace
 
-std::vector<StoredPrompt> read_prompts(const Plan& plan) {
+std::vector<StoredPrompt> read_prompts(const SweepPlan& plan) {
   std::vector<StoredPrompt> prompts;
   if (plan.prompt_file.empty()) return prompts;
   const std::string text = read_text_file(plan.prompt_file, GiB);
@@ -92,7 +92,7 @@ std::vector<StoredPrompt> read_prompts(const Plan& plan) {
   return prompts;
 }
 
-Prompts::Prompts(const Plan& plan, const Model& model, const std::vector<StoredPrompt>& stored)
+Prompts::Prompts(const SweepPlan& plan, const Model& model, const std::vector<StoredPrompt>& stored)
     : plan_(plan), model_(model), stored_(stored), random_(plan.seed.value_or(fresh_seed())), serial_(random_() >> 1) {}
 
 bool Prompts::has(std::size_t count) const {

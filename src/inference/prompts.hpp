@@ -19,7 +19,7 @@ struct StoredPrompt {
 };
 
 /// The plan's prompt file; none if it has none. Throws InputError with the line, also for too few prompts.
-std::vector<StoredPrompt> read_prompts(const Plan& plan);
+std::vector<StoredPrompt> read_prompts(const SweepPlan& plan);
 
 /// What prompts must fit.
 struct Model {
@@ -31,7 +31,7 @@ struct Model {
 /// Gives each prompt once: the file's in order, or else random ones.
 class Prompts {
  public:
-  Prompts(const Plan& plan, const Model& model, const std::vector<StoredPrompt>& stored);
+  Prompts(const SweepPlan& plan, const Model& model, const std::vector<StoredPrompt>& stored);
 
   bool has(std::size_t count) const;
   Prompt next(const Group& group);
@@ -46,7 +46,7 @@ class Prompts {
   std::string message(int words);
   std::string request(const std::string& member, int max_tokens) const;
 
-  const Plan& plan_;
+  const SweepPlan& plan_;
   const Model& model_;
   const std::vector<StoredPrompt>& stored_;
   std::size_t used_ = 0;

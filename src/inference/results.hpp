@@ -7,7 +7,7 @@
 namespace assay::inference {
 
 /// Adds the measurements, and how the sweep ended if that was early.
-void add_to_report(const Sweep& sweep, const Plan& plan, Report& report);
+void add_to_report(const Sweep& sweep, const SweepPlan& plan, Report& report);
 
 /// What a point's file says beside its figures.
 struct Conditions {
@@ -16,6 +16,6 @@ struct Conditions {
   bool simulated = false;  ///< the GPUs
 };
 
-std::string to_json(const Point& point, const Plan& plan, const Conditions& conditions);
+std::string to_json(const Point& point, const SweepPlan& plan, const Conditions& conditions);
 
 }  // namespace assay::inference

@@ -42,7 +42,7 @@ Reply get(HttpClient& client, const std::string& path, double seconds) {
   return reply;
 }
 
-std::vector<Model> list_models(HttpClient& client, const Plan& plan) {
+std::vector<Model> list_models(HttpClient& client, const SweepPlan& plan) {
   const std::string url = plan.endpoint.url() + "/v1/models";
   const double give_up = real_clock().now() + plan.ready_timeout;
   Reply reply;
@@ -76,7 +76,7 @@ std::vector<Model> list_models(HttpClient& client, const Plan& plan) {
 
 }  // namespace
 
-Model find_model(HttpClient& client, const Plan& plan) {
+Model find_model(HttpClient& client, const SweepPlan& plan) {
   const std::string wanted = plan.served_name.empty() ? plan.model : plan.served_name;
   if (!plan.check_server && !wanted.empty()) return {wanted, plan.vocabulary};
   std::vector<std::string> names;

@@ -7,6 +7,6 @@ namespace assay::inference {
 
 /// The readiness check: asks the server for its models, unless the plan skips that and names one.
 /// Throws InputError for a model that the server lacks, and Failure for a server that is not ready.
-Model find_model(HttpClient& client, const Plan& plan);
+Model find_model(HttpClient& client, const SweepPlan& plan);
 
 }  // namespace assay::inference

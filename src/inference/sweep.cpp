@@ -13,7 +13,7 @@ namespace {
 
 class Sweeper {
  public:
-  Sweeper(const Plan& plan, const std::vector<StoredPrompt>& stored, Observer& observer, Sweep& sweep)
+  Sweeper(const SweepPlan& plan, const std::vector<StoredPrompt>& stored, Observer& observer, Sweep& sweep)
       : plan_(plan), observer_(observer), sweep_(sweep), client_(plan.endpoint), prompts_(plan, model_, stored) {
     for (const Group& group : plan.groups) planned_ += static_cast<double>(group.levels.size());
   }
@@ -37,7 +37,7 @@ class Sweeper {
   /// Without a tokenizer, a chat prompt gets its length from words of one token each, less what the template adds.
   void measure_template() {
     constexpr int words = 16;
-    Plan probe = plan_;
+    SweepPlan probe = plan_;
     probe.rate.reset();
     probe.ignore_eos = false;
     const Point point = run_load(
@@ -96,7 +96,7 @@ class Sweeper {
     }
   }
 
-  const Plan& plan_;
+  const SweepPlan& plan_;
   Observer& observer_;
   Sweep& sweep_;
   HttpClient client_;
@@ -108,7 +108,7 @@ class Sweeper {
 
 }  // namespace
 
-Sweep run_sweep(const Plan& plan, const std::vector<StoredPrompt>& stored, Observer& observer) {
+Sweep run_sweep(const SweepPlan& plan, const std::vector<StoredPrompt>& stored, Observer& observer) {
   Sweep sweep;
   try {
     Sweeper(plan, stored, observer, sweep).run();

@@ -35,7 +35,7 @@ struct Sweep {
 };
 
 /// Throws InputError, before any load, for a model that the server lacks.
-Sweep run_sweep(const Plan& plan, const std::vector<StoredPrompt>& stored, Observer& observer);
+Sweep run_sweep(const SweepPlan& plan, const std::vector<StoredPrompt>& stored, Observer& observer);
 
 /// Tries the levels upwards until one misses, then halves the gap: exact up to 64, and within 3% above.
 /// Returns the highest concurrency that met, or 0.

@@ -15,15 +15,13 @@ Record operator+(Record first, const Record& second) {
   return first;
 }
 
-Cell cell_of(const std::optional<double>& value) { return value ? Cell(*value) : Cell(); }
-
 Record record_of(const Finding& each) {
   return {{"subject", each.subject},
           {"rule", each.rule},
           {"result", status_names[each.status]},
           {"metric", each.metric},
           {"labels", format_labels(each.labels)},
-          {"value", cell_of(each.value)},
+          {"value", each.value},
           {"unit", each.unit},
           {"limit", each.limit},
           {"message", each.message},
@@ -35,7 +33,7 @@ Record record_of(const Measurement& each) {
   Record record{{"subject", each.subject},
                 {"metric", each.metric},
                 {"labels", format_labels(each.labels)},
-                {"value", cell_of(each.reading.value)},
+                {"value", each.reading.value},
                 {"unit", each.unit},
                 {"message", each.reading.value ? each.detail : "absent: " + each.reading.absent}};
   if (each.samples.size() < 2) return record;
@@ -61,19 +59,18 @@ Record summary_of(const Report& report) {
 
 /// Counts and quantities become numbers. Versions and serial numbers only look like them.
 Record value_of(const std::string& key, const std::string& text) {
-  const std::vector<std::string> words = split(text, ' ');
-  const auto number = words.empty() ? std::nullopt : to_number(words[0]);
-  if (number && words.size() == 2 && is_among(words[1], {"MiB", "GB", "W", "MHz"}))
-    return {{"value", *number}, {"unit", words[1]}};
+  const std::string figure = text.substr(0, text.find(' ')), unit(trim(text.substr(figure.size())));
   const bool counts = is_among(key, {"cpu_cores", "cpu_sockets", "cpu_threads", "numa_node", "speed_mbps"});
-  return {{"value", number && counts && words.size() == 1 ? Cell(*number) : Cell(text)}};
+  if (to_number(figure) && (unit.empty() ? counts : is_among(unit, {"MiB", "GB", "W", "MHz"})))
+    return {{"value", parse_number(figure)}, {"unit", unit}};
+  return {{"value", text}};
 }
 
 }  // namespace
 
 std::string row_notice(const Report& report) {
-  return join(split(std::string(report.simulated ? "SIMULATED" : "") + (report.interrupted ? ",INTERRUPTED" : ""), ','),
-              ", ");
+  if (report.simulated) return report.interrupted ? "SIMULATED, INTERRUPTED" : "SIMULATED";
+  return report.interrupted ? "INTERRUPTED" : "";
 }
 
 void add_inventory(Sheet& sheet, const Inventory& inventory, const Record& first) {

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -59,7 +60,9 @@ std::vector<Column> columns_of(std::span<const Report> reports) {
   return columns;
 }
 
-Cell length_of(const std::string& label) { return to_number(label) ? Cell(*to_number(label)) : Cell(label); }
+SheetCell length_of(const std::string& label) {
+  return to_number(label) ? SheetCell(*to_number(label)) : SheetCell(label);
+}
 
 std::string result_at(const Report& report, const Place& place) {
   std::optional<Status> worst;

@@ -11,10 +11,10 @@
 namespace assay {
 namespace {
 
-std::string csv_field(const Cell& cell) {
-  if (const double* number = std::get_if<double>(&cell))
+std::string csv_field(const SheetCell& cell) {
+  if (const auto& number = cell.number)
     return *number == std::floor(*number) ? fmt::format("{:.0f}", *number) : fmt::format("{:.9g}", *number);
-  std::string text = cell.index() == 0 ? "" : printable(std::get<std::string>(cell));
+  std::string text = printable(cell.text);
   if (trim(text).find_first_of("=+-@") == 0) text.insert(0, "'");
   return text.find_first_of(",;\"") == std::string::npos ? text : '"' + replace_all(text, "\"", "\"\"") + '"';
 }
@@ -35,11 +35,11 @@ std::size_t Sheet::column(std::string_view title) const {
 void Sheet::add(const Record& record) {
   rows.emplace_back(header.size());
   for (const auto& [title, cell] : record) {
-    if (cell == Cell("") || cell.index() == 0) continue;
+    if (cell.empty()) continue;
     const std::size_t at = column(title);
     if (at == header.size()) {
       header.push_back(title);
-      for (std::vector<Cell>& row : rows) row.emplace_back();
+      for (std::vector<SheetCell>& row : rows) row.emplace_back();
     }
     rows.back()[at] = cell;
   }
@@ -47,28 +47,23 @@ void Sheet::add(const Record& record) {
 
 void Sheet::drop_empty_columns() {
   for (auto at = std::ssize(header); at-- > 0;) {
-    if (std::any_of(rows.begin(), rows.end(), [&](const auto& row) { return row[at].index() != 0; })) continue;
+    if (std::any_of(rows.begin(), rows.end(), [&](const auto& row) { return !row[at].empty(); })) continue;
     header.erase(header.begin() + at);
-    for (std::vector<Cell>& row : rows) row.erase(row.begin() + at);
+    for (std::vector<SheetCell>& row : rows) row.erase(row.begin() + at);
   }
 }
 
 std::string to_csv(const Sheet& sheet) {
   std::string out = "\xef\xbb\xbf" + csv_line(sheet.header);
-  for (const std::vector<Cell>& row : sheet.rows) out += csv_line(row);
+  for (const std::vector<SheetCell>& row : sheet.rows) out += csv_line(row);
   return out;
 }
 
 Table to_table(const Sheet& sheet) {
   Table table{.header = sheet.header};
-  for (const std::vector<Cell>& row : sheet.rows) {
+  for (const std::vector<SheetCell>& row : sheet.rows) {
     Table::Row& texts = table.rows.emplace_back();
-    for (const Cell& cell : row) {
-      const double* number = std::get_if<double>(&cell);
-      texts.push_back(number != nullptr   ? format_number(*number)
-                      : cell.index() == 0 ? ""
-                                          : std::get<std::string>(cell));
-    }
+    for (const SheetCell& cell : row) texts.push_back(cell.number ? format_number(*cell.number) : cell.text);
   }
   return table;
 }

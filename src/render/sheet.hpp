@@ -2,16 +2,28 @@
 
 // Tables whose numbers are still numbers, apart from the formats that write them.
 
+#include <optional>
 #include <span>
 #include <string>
-#include <variant>
 #include <vector>
 
 #include "render/table.hpp"
 
 namespace assay {
 
-using Cell = std::variant<std::monostate, double, std::string>;
+/// A number, a text or nothing.
+struct SheetCell {
+  SheetCell() = default;
+  SheetCell(double value) : number(value) {}
+  SheetCell(const std::optional<double>& value) : number(value) {}
+  SheetCell(std::string words) : text(std::move(words)) {}
+  SheetCell(const char* words) : text(words) {}
+
+  bool empty() const { return !number && text.empty(); }
+
+  std::optional<double> number;
+  std::string text;
+};
 
 /// Lines over a logarithmic x axis. Columns are named by their headers.
 struct Chart {
@@ -26,11 +38,11 @@ struct Chart {
 
 struct Sheet {
   /// Cells by their column's header.
-  using Record = std::vector<std::pair<std::string, Cell>>;
+  using Record = std::vector<std::pair<std::string, SheetCell>>;
 
   std::string name;
   std::vector<std::string> header;  ///< with units
-  std::vector<std::vector<Cell>> rows;
+  std::vector<std::vector<SheetCell>> rows;
   std::vector<Chart> charts;
 
   /// Adds a row. A column that is new goes to the right.

@@ -78,26 +78,26 @@ class Workbook {
     const std::string& title = sheet.header[column];
     std::size_t width = 7;
     for (const std::string& word : split(title, ' ')) width = std::max(width, word.size() + 1);
-    const bool whole = std::all_of(sheet.rows.begin(), sheet.rows.end(), [&](const std::vector<Cell>& row) {
-      const double* number = std::get_if<double>(&row[column]);
-      return number == nullptr || *number == std::floor(*number);
+    const bool whole = std::all_of(sheet.rows.begin(), sheet.rows.end(), [&](const std::vector<SheetCell>& row) {
+      const auto& number = row[column].number;
+      return !number || *number == std::floor(*number);
     });
     check(worksheet_write_string(page, 0, column, cell_text(title).c_str(), header_));
     for (lxw_row_t row = 0; row < sheet.rows.size(); ++row) {
-      const Cell& cell = sheet.rows[row][column];
-      if (const double* number = std::get_if<double>(&cell)) {
+      const SheetCell& cell = sheet.rows[row][column];
+      if (const auto& number = cell.number) {
         const int decimals = whole || (title == "value" && *number == std::floor(*number)) ? 0
                              : *number != 0 && std::abs(*number) < 0.1                     ? 4
                                                                                            : 2;
         check(worksheet_write_number(page, row + 1, column, *number, number_format(decimals)));
         width = std::max(width, fmt::formatted_size("{:.{}f}", *number, decimals));
-      } else if (const std::string* text = std::get_if<std::string>(&cell)) {
+      } else if (const std::string& text = cell.text; !text.empty()) {
         const auto result = is_among(title, {"result", "verdict"})
-                                ? results_.find(lower(text->substr(0, text->find(' '))))
+                                ? results_.find(lower(text.substr(0, text.find(' '))))
                                 : results_.end();
-        check(worksheet_write_string(page, row + 1, column, cell_text(*text).c_str(),
+        check(worksheet_write_string(page, row + 1, column, cell_text(text).c_str(),
                                      result == results_.end() ? nullptr : result->second));
-        width = std::max(width, text->size());
+        width = std::max(width, text.size());
       }
     }
     worksheet_set_column(page, column, column, static_cast<double>(std::min<std::size_t>(width, 70) + 2), nullptr);
@@ -129,7 +129,7 @@ class Workbook {
       chart_series_set_line(series, &line);
       chart_series_set_marker_type(series, LXW_CHART_MARKER_CIRCLE);
       chart_series_set_marker_fill(series, &fill);
-      if (const double* start = std::get_if<double>(&sheet.rows[each.first_row][x])) least = std::min(least, *start);
+      if (const auto& start = sheet.rows[each.first_row][x].number) least = std::min(least, *start);
     }
     lxw_chart_font font{.size = 12, .bold = 1};
     chart_title_set_name(chart, wanted.title.c_str());

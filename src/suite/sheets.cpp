@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -70,7 +71,7 @@ Sheet nccl_sheet(const Report& report) {
                          {"test", test_of(*each)},
                          {"subject", each->subject},
                          {"case", format_labels(rest)},
-                         {"size (bytes)", bytes_of(*each) > 0 ? Cell(bytes_of(*each)) : Cell()},
+                         {"size (bytes)", bytes_of(*each) > 0 ? SheetCell(bytes_of(*each)) : SheetCell()},
                          {"result", finding != nullptr ? status_names[finding->status] : "no limit"},
                          {"limit", finding != nullptr ? finding->limit : ""},
                          {"remark", each->reading.absent}};

@@ -5,6 +5,7 @@ import re
 import xml.etree.ElementTree as ElementTree
 
 import pytest
+from workbook import Workbook, read_csv
 
 QUICK = "accept --simulate h100x8 --level quick"
 AWKWARD = '节点 <b>&"|`$(x)`\x1b[31m\n'
@@ -16,7 +17,7 @@ def saved(assay):
     return (assay.folder / "report.json").read_text()
 
 
-@pytest.mark.parametrize("form", ["text", "json", "md", "junit"])
+@pytest.mark.parametrize("form", ["text", "json", "md", "junit", "csv"])
 def test_every_format_says_simulated_and_partial(assay, form):
     result = assay(f"accept --simulate h100x8 --test copy --format {form}")
     assert result.code == 0 and "SIMULATED" in result.out and "PARTIAL" in result.out and "\x1b" not in result.out
@@ -55,6 +56,38 @@ def test_a_name_stays_text_in_every_format(assay):
     )
     assert "节点 \\<b\\>\\&" in assay("report report.json --format md").out.splitlines()[0]
     assert assay(result.findings("fail")[0]["reproduce"].removeprefix("assay ") + " --json").report["node"] == AWKWARD
+
+
+def test_spreadsheets_hold_every_figure_and_finding_of_several_reports(assay, saved):
+    reports = [json.loads(saved), assay(QUICK + " --node-name other --output other.json --json").report]
+    values = [each["value"] for report in reports for each in report["measurements"] if "value" in each]
+    assert assay("report report.json other.json --output all.xlsx").code == 1
+    sheets = Workbook(assay.folder / "all.xlsx").sheets
+    assert [row["verdict"] for row in sheets["summary"]] == ["FAIL (SIMULATED)", "PASS (SIMULATED)"]
+    assert [row["value"] for row in sheets["measurements"] if "value" in row] == pytest.approx(values)
+    assert len(sheets["findings"]) == sum(len(report["findings"]) for report in reports)
+    assert (sheets["findings"][0]["subject"], sheets["findings"][0]["result"]) == ("gpu1", "fail")
+    assert {row["value"] for row in sheets["inventory"] if row["property"] == "cuda"} == {"13.0"}
+
+    assay("report report.json other.json --output all.csv")
+    rows = [row for row in read_csv(assay.folder / "all.csv") if row["kind"] == "measurement"]
+    assert [float(row["value"]) for row in rows if row["value"]] == pytest.approx(values)
+    assert all(row["message"].startswith("absent: ") for row in rows if not row["value"])
+
+
+@pytest.mark.parametrize(
+    "name, in_xlsx, in_csv",
+    [
+        ("=1+1", "=1+1", "'=1+1"),
+        ('@节点,"a"\n', '@节点,"a"\\x0a', '\'@节点,"a"\\x0a'),
+        ("a_x0041_", "a_x005F_x0041_", "a_x0041_"),  # the file's own escape for an underscore
+    ],
+)
+def test_a_name_stays_text_in_spreadsheets(assay, name, in_xlsx, in_csv):
+    for file in ("r.xlsx", "r.csv"):
+        assay(["accept", "--simulate", "rtx4090x1", "--test", "inventory", "--node-name", name, "--output", file])
+    assert Workbook(assay.folder / "r.xlsx").sheets["summary"][0]["node"] == in_xlsx
+    assert {row["node"] for row in read_csv(assay.folder / "r.csv")} == {in_csv}
 
 
 def test_a_report_reads_back_whole_however_it_was_saved(assay, saved):
