@@ -1,7 +1,7 @@
 """Runs assay and vLLM's clients against the server of known timing, and prints a Markdown table.
 
-The server sends the first token after 50 ms and then one every 10 ms. A client's processor time is read between the
-first and the last tenth of the tokens, so its start and its summing up are not held against it.
+The server sends the first token after 50 ms and then one every 10 ms. A client's processor time is given for its
+whole run, and for streaming alone: between the first and the last tenth of the tokens.
 """
 
 import argparse
@@ -12,7 +12,7 @@ import subprocess
 import tempfile
 from pathlib import Path
 
-TTFT_MS, TPOT_MS = 50, 10
+TTFT_MS = 50
 QUIET = {"VLLM_NO_USAGE_STATS": "1", "DO_NOT_TRACK": "1", "HF_HUB_OFFLINE": "1"}
 
 
@@ -39,7 +39,7 @@ def measure(client: str, args: argparse.Namespace, streams: int) -> list[float]:
     with (
         tempfile.TemporaryDirectory() as folder,
         tempfile.TemporaryFile("w+") as log,
-        subprocess.Popen([args.server], stdout=subprocess.PIPE, text=True) as server,
+        subprocess.Popen([args.server, str(args.gap)], stdout=subprocess.PIPE, text=True) as server,
     ):
         try:
             assert server.stdout
@@ -58,9 +58,10 @@ def measure(client: str, args: argparse.Namespace, streams: int) -> list[float]:
         point = json.loads(saved[0].read_text())
     return [
         point["median_ttft_ms"] - TTFT_MS,
-        100 * (point["median_tpot_ms"] / TPOT_MS - 1),
+        100 * (point["median_tpot_ms"] / args.gap - 1),
         point["p99_itl_ms"],
         (readings[-1][0] - readings[0][0]) / (readings[-1][1] - readings[0][1]),
+        total / (ended[2].ru_utime + ended[2].ru_stime),
         ended[2].ru_maxrss * 1024 / 1e6,
         streams * args.rounds - point["completed"],
     ]
@@ -75,6 +76,7 @@ def main() -> None:
     parser.add_argument("--tokenizer", help="a folder with any tokenizer, for vLLM's clients")
     parser.add_argument("--streams", type=int, nargs="+", default=[256, 2000])
     parser.add_argument("--tokens", type=int, default=200, help="in each answer")
+    parser.add_argument("--gap", type=float, default=10, help="ms between tokens; 0.01 floods the client")
     parser.add_argument("--rounds", type=int, default=5, help="requests for each stream")
     parser.add_argument("--repeats", type=int, default=3, help="runs, whose median counts")
     args = parser.parse_args()
@@ -82,17 +84,20 @@ def main() -> None:
         parser.error("vLLM's clients need --tokenizer")
     programs = {"assay": args.assay, "vLLM, Rust": args.vllm_rs, "vLLM, Python": args.vllm}
 
-    print("| streams | client | TTFT error, ms | TPOT error, % | p99 ITL, ms | events a CPU-second | peak MB | lost |")
-    print("| ---: | --- |" + " ---: |" * 6)
+    print("| streams | client | TTFT error, ms | TPOT error, % | p99 ITL, ms ", end="")
+    print("| events a CPU-second, streaming | whole run | peak MB | lost |")
+    print("| ---: | --- |" + " ---: |" * 7)
     for streams in args.streams:
         runs: dict[str, list[list[float]]] = {client: [] for client, program in programs.items() if program}
         for _ in range(args.repeats):
             for client in runs:
                 runs[client].append(measure(client, args, streams))
         for client, figures in runs.items():
-            ttft, tpot, itl, rate, memory, _ = (statistics.median(column) for column in zip(*figures, strict=True))
+            ttft, tpot, itl, rate, whole, memory, _ = (
+                statistics.median(column) for column in zip(*figures, strict=True)
+            )
             lost = sum(run[-1] for run in figures)
-            cells = f"{ttft:+.2f} | {tpot:+.3f} | {itl:.1f} | {rate:,.0f} | {memory:.0f} | {lost}"
+            cells = f"{ttft:+.2f} | {tpot:+.3f} | {itl:.1f} | {rate:,.0f} | {whole:,.0f} | {memory:.0f} | {lost}"
             print(f"| {streams} | {client} | {cells} |", flush=True)
 
 

@@ -11,7 +11,7 @@ import tempfile
 import urllib.request
 
 COUNTERS = {
-    "input": r"llamacpp:prompt_tokens_total|llamacpp:prompt_tokens_cached_total|vllm:prompt_tokens_total",
+    "input": r"llamacpp:prompt_tokens_total|vllm:prompt_tokens_total",
     "output": r"llamacpp:tokens_predicted_total|vllm:generation_tokens_total",
 }
 
@@ -37,12 +37,17 @@ def main() -> None:
         report = json.loads(subprocess.run(words, stdout=subprocess.PIPE, check=False).stdout)
     after = server_counts(args.base_url)
 
+    def total(kind: str) -> float:
+        return float(
+            sum(m.get("value", 0) for m in report["measurements"] if m["metric"] == f"inference.{kind}_tokens")
+        )
+
     print(f"{report['verdict']}\n\n| tokens | asked for | assay | the server |\n| --- | ---: | ---: | ---: |")
     for side in COUNTERS:
         points = [m for m in report["measurements"] if m["metric"] == "inference.requests"]
         asked = sum(m["value"] * int(m["labels"][side]) for m in points)
-        counted = sum(m.get("value", 0) for m in report["measurements"] if m["metric"] == f"inference.{side}_tokens")
-        print(f"| {side} | {asked:.0f} | {counted:.0f} | {after[side] - before[side]:.0f} |")
+        print(f"| {side} | {asked:.0f} | {total(side):.0f} | {after[side] - before[side]:.0f} |")
+    print(f"\nThe server had {total('cached'):.0f} input tokens cached; llama-server's counter leaves those out.")
 
 
 if __name__ == "__main__":

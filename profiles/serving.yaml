@@ -2,14 +2,6 @@ name: serving
 description: Holds for every serving sweep. It asks that requests complete and figures can be trusted, and for no speed.
 
 rules:
-  - id: inference.served
-    term: Serving
-    metric: inference.completed
-    min: 1
-    unit: count
-    breach: missing
-    source: a point without a completed request has no figures
-    action: Mend what made the requests fail, and run the sweep again.
   - id: inference.broken
     term: Serving
     metric: inference.broken

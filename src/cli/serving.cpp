@@ -60,6 +60,7 @@ class Attendant final : public Observer {
   void point_ends(Point& point) override {
     line_.reset();
     if (meter_) point.gpus = meter_->read(point.seconds);
+    if (point.gpus && conditions.gpu.empty()) conditions.gpu = point.gpus->model;
     conditions.date = replace_all(replace_all(replace_all(utc_timestamp(), "-", ""), ":", ""), "T", "-").substr(0, 15);
     logs_.save(
         logs_.path("inference", "inference", fmt::format("{}_c{}.json", file_ending(point.group), point.concurrency)),
@@ -77,7 +78,7 @@ class Attendant final : public Observer {
     select_devices(inventory, arguments_.list("devices"));
     const std::vector<const DeviceInfo*> devices = inventory.selected();
     if (devices.empty()) return;
-    if (conditions.gpu.empty()) conditions.gpu = devices.front()->model;
+
     meter_.emplace(*backend_, devices, arguments_.has("devices") || backend_->simulated());
   }
 

@@ -51,7 +51,7 @@ GpuUse GpuMeter::read(double seconds) {
   std::vector<std::string> counted;
   std::set<std::string> reasons;
   std::optional<double> hottest, throttled;
-  std::string lack;
+  std::string lack, model;
   double watts = 0;
   for (const monitor::DeviceState& device : sampler_.snapshot().devices) {
     const std::string& subject = device.info.subject;
@@ -60,6 +60,7 @@ GpuUse GpuMeter::read(double seconds) {
     if (!named_ && !track.in_use && !is_in_use(device)) continue;
     if (!track.mean_watts() && lack.empty()) lack = subject + " gave no power reading during the point";
     counted.push_back(subject);
+    model = std::to_string(counted.size()) + " x " + device.info.model;
     watts += track.mean_watts().value_or(0);
     hottest = std::max(hottest, track.hottest);
     if (track.samples > 0) throttled = std::max(throttled.value_or(0), 100.0 * track.slowed / track.samples);
@@ -71,8 +72,13 @@ GpuUse GpuMeter::read(double seconds) {
            : value       ? Reading::of(*value)
                          : Reading::missing("the driver does not tell");
   };
-  return {join(counted, ", "), reading(watts),     reading(watts * seconds),
-          reading(hottest),    reading(throttled), join({reasons.begin(), reasons.end()}, ", ")};
+  return {join(counted, ", "),
+          model,
+          reading(watts),
+          reading(watts * seconds),
+          reading(hottest),
+          reading(throttled),
+          join({reasons.begin(), reasons.end()}, ", ")};
 }
 
 }  // namespace assay::inference

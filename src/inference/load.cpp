@@ -74,7 +74,7 @@ class Load {
           meant_output(prompt.max_tokens) {}
 
     bool take(int status, std::string_view bytes, double arrived) override {
-      last_heard = arrived;
+      lag = real_clock().now() - arrived;
       const bool more = AnswerReader::take(status, bytes, arrived);
       if (!more) load.finished_.push_back(place);
       return more;
@@ -87,7 +87,7 @@ class Load {
     Load& load;
     std::optional<int> meant_input;
     int meant_output;
-    double last_heard = 0;
+    double lag = 0;  ///< of the bytes that were read last
     std::list<Stream>::iterator place;
   };
 
@@ -102,10 +102,9 @@ class Load {
   void collect() {
     for (const auto& stream : std::exchange(finished_, {})) {
       const Answer& answer = stream->answer();
-      const double now = real_clock().now();
       const bool completed = answer.ending == Ending::Completed;
-      if (completed) lag_ += now - stream->last_heard;
-      ended_ = std::max(ended_, completed ? answer.ended : now);
+      if (completed) lag_ += stream->lag;
+      ended_ = std::max(ended_, completed ? answer.ended : real_clock().now());
       last_token_ = std::max(last_token_, answer.last_token);
       tally_.add(answer, stream->meant_input);
       streams_.erase(stream);
@@ -126,7 +125,7 @@ class Load {
       const double started = stream.answer().started;
       if (stream.saw_done()) {
         if (now - stream.answer().ended < patience_after_done) continue;
-        stream.last_heard = now;
+
         stream.AnswerReader::end(200, "", true);
       } else if (now - std::max(started, last_token_) > plan_.stall_timeout) {
         ++silent;

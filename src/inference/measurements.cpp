@@ -28,7 +28,7 @@ class Recorder {
     labels_ = labels_of(point.group);
     labels_["concurrency"] = std::to_string(point.concurrency);
     if (!point.skipped.empty()) {
-      add("completed", Reading::missing(point.skipped));
+      for (const char* name : {"completed", "broken"}) add(name, Reading::missing(point.skipped));
       return;
     }
     add_counts(point);
@@ -115,9 +115,9 @@ std::vector<Metric> metrics() {
   std::vector<Metric> all{{"requests", "count", "requests"},
                           {"completed", "count", "completed requests"},
                           {"failed", "count", "requests that did not complete"},
-                          {"broken", "count", "requests that the server broke off"},
-                          {"refused", "count", "requests that were not served"},
-                          {"short", "count", "answers shorter than demanded"},
+                          {"broken", "count", "broken requests"},
+                          {"refused", "count", "refused requests"},
+                          {"short", "count", "short answers"},
                           {"duration", "s", "duration of the point"},
                           {"miscounted", "count", "prompts whose length the server counts otherwise"},
                           {"uncounted", "count", "answers without the server's token count"},

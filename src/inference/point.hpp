@@ -21,7 +21,7 @@ struct Trouble {
 
 /// What the server's GPUs did meanwhile.
 struct GpuUse {
-  std::string devices;
+  std::string devices, model;  ///< "gpu0, gpu1" and "2 x NVIDIA H200"
   Reading watts, joules, temperature;
   Reading throttled;  ///< percent of the samples, on the worst device
   std::string reasons;

@@ -47,7 +47,7 @@ std::vector<Model> list_models(HttpClient& client, const SweepPlan& plan) {
   const double give_up = real_clock().now() + plan.ready_timeout;
   Reply reply;
   for (;; real_clock().sleep(0.25)) {
-    reply = get(client, "/v1/models", std::min(plan.stall_timeout, 10.0));
+    reply = get(client, "/v1/models", 10);
     if ((reply.error.empty() && reply.status < 500) || real_clock().now() >= give_up) break;
   }
   if (!reply.error.empty()) {

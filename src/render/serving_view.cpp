@@ -130,7 +130,8 @@ void add_charts(Sheet& sheet, const std::vector<Chart::Series>& groups, bool sim
       for (const std::string& column : columns) {
         const std::string figure = columns.size() > 1 ? ", " + split(column, ' ').at(1) : "";
         if (sheet.column(column) < sheet.header.size())
-          chart.series.push_back({group.name + figure, column, group.first_row, group.last_row});
+          chart.series.push_back(
+              {group.name + figure, column, group.first_row, group.last_row, column != columns.front()});
       }
     }
     if (!chart.series.empty()) sheet.charts.push_back(std::move(chart));

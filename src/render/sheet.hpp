@@ -30,6 +30,7 @@ struct Chart {
   struct Series {
     std::string name, column;
     std::size_t first_row = 0, last_row = 0;
+    bool dashed = false;  ///< and in the colour of the series before it
   };
 
   std::string title, x_column, y_title;

@@ -41,12 +41,17 @@ class Workbook {
     format_set_bold(header_);
     format_set_text_wrap(header_);
     format_set_align(header_, LXW_ALIGN_VERTICAL_TOP);
+    format_set_align(header_, LXW_ALIGN_CENTER);
     format_set_bg_color(header_, 0xDDE5F0);
     format_set_bottom(header_, LXW_BORDER_THIN);
+    text_ = workbook_add_format(book_.get());
+    format_set_indent(text_, 1);
+    format_set_num_format(text_, "@");  // so that it stays text when it is edited
     for (const auto& [words, colour] :
          {std::pair{"pass", 0xC6EFCE}, {"fail", 0xFFC7CE}, {"warn missing incomplete", 0xFFEB9C}}) {
       lxw_format* format = workbook_add_format(book_.get());
       format_set_bg_color(format, colour);
+      format_set_align(format, LXW_ALIGN_CENTER);
       for (const std::string& word : split(words, ' ')) results_[word] = format;
     }
   }
@@ -58,7 +63,9 @@ class Workbook {
     worksheet_set_landscape(page);
     worksheet_fit_to_pages(page, 1, 0);
     worksheet_repeat_rows(page, 0, 0);
-    worksheet_set_row(page, 0, 48, nullptr);
+    const bool wraps =
+        std::any_of(sheet.header.begin(), sheet.header.end(), [](const auto& title) { return title.size() > 9; });
+    if (wraps) worksheet_set_row(page, 0, 48, nullptr);
     if (sheet.header.empty()) return;
     for (std::size_t column = 0; column < sheet.header.size(); ++column)
       write_column(page, sheet, static_cast<lxw_col_t>(column));
@@ -76,7 +83,7 @@ class Workbook {
  private:
   void write_column(lxw_worksheet* page, const Sheet& sheet, lxw_col_t column) {
     const std::string& title = sheet.header[column];
-    std::size_t width = 7;
+    std::size_t width = std::max<std::size_t>(7, title.size() / 3 + 1);
     for (const std::string& word : split(title, ' ')) width = std::max(width, word.size() + 1);
     const bool whole = std::all_of(sheet.rows.begin(), sheet.rows.end(), [&](const std::vector<SheetCell>& row) {
       const auto& number = row[column].number;
@@ -96,11 +103,11 @@ class Workbook {
                                 ? results_.find(lower(text.substr(0, text.find(' '))))
                                 : results_.end();
         check(worksheet_write_string(page, row + 1, column, cell_text(text).c_str(),
-                                     result == results_.end() ? nullptr : result->second));
+                                     result == results_.end() ? text_ : result->second));
         width = std::max(width, text.size());
       }
     }
-    worksheet_set_column(page, column, column, static_cast<double>(std::min<std::size_t>(width, 70) + 2), nullptr);
+    worksheet_set_column(page, column, column, static_cast<double>(std::min<std::size_t>(width, 70) + 3), nullptr);
   }
 
   lxw_format* number_format(int decimals) {
@@ -116,18 +123,21 @@ class Workbook {
     lxw_chart* chart = workbook_add_chart(book_.get(), LXW_CHART_SCATTER_STRAIGHT_WITH_MARKERS);
     const auto x = static_cast<lxw_col_t>(sheet.column(wanted.x_column));
     double least = HUGE_VAL;
-    for (std::size_t i = 0; i < wanted.series.size(); ++i) {
-      const Chart::Series& each = wanted.series[i];
+    std::size_t solid = 0;
+    for (const Chart::Series& each : wanted.series) {
+      solid += each.dashed ? 0 : 1;
       const auto first = static_cast<lxw_row_t>(each.first_row + 1), last = static_cast<lxw_row_t>(each.last_row + 1);
       const auto y = static_cast<lxw_col_t>(sheet.column(each.column));
       lxw_chart_series* series = chart_add_series(chart, nullptr, nullptr);
       chart_series_set_categories(series, sheet.name.c_str(), first, x, last, x);
       chart_series_set_values(series, sheet.name.c_str(), first, y, last, y);
       chart_series_set_name(series, ((each.name.starts_with('=') ? " " : "") + printable(each.name)).c_str());
-      lxw_chart_line line{.color = static_cast<lxw_color_t>(colours[i % colours.size()]), .width = 1.75};
+      lxw_chart_line line{.color = static_cast<lxw_color_t>(colours[(solid - 1) % colours.size()]),
+                          .width = 1.75,
+                          .dash_type = each.dashed ? LXW_CHART_LINE_DASH_DASH : LXW_CHART_LINE_DASH_SOLID};
       lxw_chart_fill fill{.color = line.color};
       chart_series_set_line(series, &line);
-      chart_series_set_marker_type(series, LXW_CHART_MARKER_CIRCLE);
+      chart_series_set_marker_type(series, each.dashed ? LXW_CHART_MARKER_TRIANGLE : LXW_CHART_MARKER_CIRCLE);
       chart_series_set_marker_fill(series, &fill);
       if (const auto& start = sheet.rows[each.first_row][x].number) least = std::min(least, *start);
     }
@@ -136,16 +146,19 @@ class Workbook {
     chart_title_set_name_font(chart, &font);
     chart_axis_set_name(chart->x_axis, wanted.x_column.c_str());
     chart_axis_set_log_base(chart->x_axis, 2);
+    chart_axis_set_major_unit(chart->x_axis, 2);
     if (least >= 1 && std::isfinite(least)) chart_axis_set_min(chart->x_axis, std::exp2(std::floor(std::log2(least))));
     chart_axis_set_name(chart->y_axis, wanted.y_title.c_str());
     chart_axis_set_min(chart->y_axis, 0);
+    lxw_chart_line grid{.color = 0xD9D9D9};
+    chart_axis_major_gridlines_set_line(chart->y_axis, &grid);
     chart_axis_set_num_format(chart->y_axis, "General");
     chart_legend_set_position(chart, LXW_CHART_LEGEND_BOTTOM);
     return chart;
   }
 
   std::unique_ptr<lxw_workbook, void (*)(lxw_workbook*)> book_{nullptr, lxw_workbook_free};
-  lxw_format* header_ = nullptr;
+  lxw_format *header_ = nullptr, *text_ = nullptr;
   std::map<std::string, lxw_format*> results_;
   std::map<int, lxw_format*> numbers_;
 };

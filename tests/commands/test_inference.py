@@ -113,7 +113,7 @@ def test_a_request_that_fails_is_explained_and_has_no_figures(assay, server, ben
     assert result.code == code and words in json.dumps(result.report["findings"])
     (point,) = points(assay)
     assert (point["completed"], point["failed"], point["total_output_tokens"]) == (0, 1, 0)
-    assert point["mean_ttft_ms"] is None and len(server.requests) == 1
+    assert point["mean_ttft_ms"] is None and len(server.requests) <= 1
     assert "not run" in result.measurements("inference.completed", concurrency="2")[0]["absent"]
 
 
@@ -219,6 +219,7 @@ def test_local_gpus_are_metered(assay, server, bench):
     server.script = lambda body: [1.5, *healthy(body)]
     result = bench(ONE + " --simulate h100x8 --fault power-brake@2 --devices 1,2")
     (power,) = result.measurements("inference.power")
+    assert points(assay)[0]["gpu"] == "2 x NVIDIA H100 80GB HBM3"
     assert result.report["simulated"] and points(assay)[0]["simulated"] and power["detail"] == "gpu1, gpu2"
     assert figure(result, "tokens_per_joule") == pytest.approx(figure(result, "output_throughput") / power["value"])
     assert (

@@ -10,6 +10,7 @@ from test_import import NCCL
 from workbook import Workbook, read_csv
 
 SUITE = "suite --simulate h100x8 --level quick"
+GATHER = NCCL.replace("sum", "none").replace("536870912", "67108864")
 BANDWIDTH = """\
 [CUDA Bandwidth Test] - Starting...
  Device ${1#--device=}: NVIDIA H100 80GB HBM3
@@ -113,7 +114,7 @@ def test_ctrl_c_keeps_what_was_measured(assay, server, path):
 def test_other_programs_get_our_arguments_and_are_read(assay, node):
     flags = (
         f"-b {program(node, 'bw', BANDWIDTH)} -B {program(node, 'p2p', P2P)} "
-        f"-R {program(node, 'ar', NCCL)} -G {program(node, 'ag', NCCL.replace('sum', 'none'))}"
+        f"-R {program(node, 'ar', NCCL)} -G {program(node, 'ag', GATHER)}"
     )
     result = assay(f"{SUITE} --nccl {flags} --json")
     assert result.code == 0

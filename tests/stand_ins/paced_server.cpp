@@ -1,5 +1,6 @@
 // An OpenAI-style server of known timing that keeps up with thousands of streams: 50 ms to the first token, then one
-// every 10 ms. It prints its port on 127.0.0.1, and then ten times a second how many tokens it has sent.
+// every 10 ms, or as many milliseconds as its argument says. It prints its port on 127.0.0.1, and then ten times a
+// second how many tokens it has sent.
 
 #include <fmt/core.h>
 #include <netinet/in.h>
@@ -24,7 +25,7 @@
 namespace assay {
 namespace {
 
-constexpr double first_token = 0.05, between_tokens = 0.01;
+constexpr double first_token = 0.05;
 
 struct Client {
   Descriptor socket;
@@ -48,7 +49,7 @@ std::string token(std::string_view text, std::string_view reason) {
 
 class Server {
  public:
-  Server() {
+  explicit Server(double between_tokens) : between_tokens_(between_tokens) {
     sockaddr_in address{.sin_family = AF_INET, .sin_addr = {htonl(INADDR_LOOPBACK)}};
     socklen_t size = sizeof address;
     auto* plain = reinterpret_cast<sockaddr*>(&address);
@@ -66,7 +67,7 @@ class Server {
         next_count = now + 0.1;
       }
       // A few at a time, so that new requests are not kept waiting.
-      for (int i = 0; i < 16 && !due_.empty() && due_.top().first <= now; ++i) send_token();
+      for (int i = 0; i < 16 && !due_.empty() && due_.top().first <= now; ++i) send_tokens(now);
       const double wait = std::min(next_count, due_.empty() ? next_count : due_.top().first) - real_clock().now();
       const timespec timeout{0, static_cast<long>(std::max(wait, 0.0) * 1e9)};
       pollfd any{epoll_.get(), POLLIN, 0};
@@ -124,25 +125,29 @@ class Server {
     client.request.clear();
   }
 
-  void send_token() {
-    const auto [time, id] = due_.top();
+  /// All that are due on one stream.
+  void send_tokens(double now) {
+    auto [time, id] = due_.top();
     due_.pop();
     const auto found = clients_.find(id);
     if (found == clients_.end()) return;
     Client& client = found->second;
-    ++tokens_;
-    if (++client.sent < client.wanted) {
-      write_all(client.socket.get(), words_[client.sent % words_.size()]);
-      due_.emplace(time + between_tokens, id);
+    std::string bytes;
+    for (; time <= now && client.sent < client.wanted; time += between_tokens_, ++tokens_)
+      bytes += ++client.sent < client.wanted ? words_[client.sent % words_.size()] : token(" end", "\"length\"");
+    if (client.sent < client.wanted) {
+      write_all(client.socket.get(), bytes);
+      due_.emplace(time, id);
       return;
     }
     const std::string usage = fmt::format(R"({{"prompt_tokens":{},"completion_tokens":{},"total_tokens":{}}})",
                                           client.prompt_tokens, client.sent, client.prompt_tokens + client.sent);
-    write_all(client.socket.get(), token(" end", "\"length\"") + event("", usage) + chunk("[DONE]") + "0\r\n\r\n");
+    write_all(client.socket.get(), bytes + event("", usage) + chunk("[DONE]") + "0\r\n\r\n");
   }
 
   using Due = std::pair<double, std::uint64_t>;
 
+  double between_tokens_;
   Descriptor listener_{::socket(AF_INET, SOCK_STREAM | SOCK_NONBLOCK, 0)}, epoll_{::epoll_create1(0)};
   std::unordered_map<std::uint64_t, Client> clients_;
   std::priority_queue<Due, std::vector<Due>, std::greater<>> due_;
@@ -153,7 +158,7 @@ class Server {
 }  // namespace
 }  // namespace assay
 
-int main() {
+int main(int argc, char** argv) {
   rlimit files{};
   ::getrlimit(RLIMIT_NOFILE, &files);
   files.rlim_cur = files.rlim_max;
@@ -161,5 +166,5 @@ int main() {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   ::prctl(PR_SET_TIMERSLACK, 1000);
   std::signal(SIGPIPE, SIG_IGN);
-  assay::Server().run();
+  assay::Server(argc > 1 ? std::atof(argv[1]) / 1000 : 0.01).run();
 }
