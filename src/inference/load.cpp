@@ -44,6 +44,7 @@ class Load {
     const double busy_before = busy_seconds();
     for (double next_tick = 0; sent_ < requests_ || !streams_.empty(); collect()) {
       const double now = real_clock().now();
+      note_return(now);
       if (now >= next_tick) {
         if (interrupt_requested()) throw Failure(Outcome::Interrupted, "the run was interrupted");
         client_.serve(0);  // what came while we were held up is no silence
@@ -55,13 +56,16 @@ class Load {
       const double due = !has_slot ? next_tick : due_.empty() ? now : started_ + due_[sent_];
       // One at a time, so that no request's clock runs while the others are being made.
       if (due <= now) launch(next_prompt());
-      client_.serve(std::min(due, next_tick) - now);
+      due_back_ = std::max(now, std::min(due, next_tick));
+      client_.serve(due_back_ - now);
     }
+    const double now = real_clock().now();
+    note_return(now);
     Point point = tally_.finish(ended_);
     point.concurrency = concurrency_;
     point.peak_requests = peak_;
-    point.client_busy = std::min(100.0, 100 * (busy_seconds() - busy_before) / (real_clock().now() - started_));
-    point.client_lag = point.completed > 0 ? 1000 * lag_ / point.completed : 0;
+    point.client_busy = std::min(100.0, 100 * (busy_seconds() - busy_before) / (now - started_));
+    point.client_lag = 1000 * std::max(lag_ / std::max(point.completed, 1), absences_ / (now - started_));
     return point;
   }
 
@@ -90,6 +94,13 @@ class Load {
     double lag = 0;  ///< of the bytes that were read last
     std::list<Stream>::iterator place;
   };
+
+  // While we are away, the kernel merges a stream's tokens and keeps only the last one's time, which hides their wait.
+  // Whatever arrives in an absence waits for half of it on average.
+  void note_return(double now) {
+    const double absence = std::max(now - std::exchange(due_back_, now), 0.0);
+    absences_ += absence * absence / 2;
+  }
 
   void launch(const Prompt& prompt) {
     Stream& stream = streams_.emplace_back(*this, prompt);
@@ -158,7 +169,8 @@ class Load {
   std::vector<std::list<Stream>::iterator> finished_;
   int sent_ = 0, peak_ = 0;
   int stalls_ = 0;  ///< since the last token
-  double last_token_ = 0, last_stall_ = 0, lag_ = 0;
+  double last_token_ = 0, last_stall_ = 0;
+  double lag_ = 0, absences_ = 0, due_back_ = started_;
 };
 
 }  // namespace

@@ -133,7 +133,7 @@ std::vector<Metric> metrics() {
                           {"itl", "ms", "gap between chunks", {"figure"}},
                           {"e2el", "ms", "end-to-end latency", {"figure"}},
                           {"client_busy", "%", "share of the time that the client was busy"},
-                          {"client_lag", "ms", "the client's delay in noticing an answer's end"},
+                          {"client_lag", "ms", "the client's mean delay in reading"},
                           {"power", "W", "power of the server's GPUs"},
                           {"tokens_per_joule", "tokens/J", "output tokens a joule"},
                           {"temperature", "C", "highest GPU temperature"},

@@ -46,7 +46,7 @@ struct Point {
   int peak_requests = 0;
 
   double client_busy = 0;  ///< percent of the time that the client ran, or waited for a processor
-  double client_lag = 0;   ///< milliseconds from an answer's end to our noticing it, on average
+  double client_lag = 0;   ///< milliseconds that what arrived waited to be read, on average
   std::optional<GpuUse> gpus;
   std::vector<Answer> answers;  ///< only for a detailed result; times count from the point's start
 
