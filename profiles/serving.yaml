@@ -9,6 +9,13 @@ rules:
     unit: count
     source: a server that takes a request must finish it
     action: See the server's log, and the kernel log for Xids.
+  - id: inference.gpu_faults
+    term: Serving
+    metric: inference.gpu_faults
+    max: 0
+    unit: count
+    source: NVIDIA's Xid catalog; a healthy GPU stays on the bus and raises no hardware Xid
+    action: Stop the server, and run `assay accept` on this node.
   - id: inference.refused
     term: Serving
     metric: inference.refused

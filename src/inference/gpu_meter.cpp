@@ -1,5 +1,7 @@
 #include "inference/gpu_meter.hpp"
 
+#include <utility>
+
 #include "core/statistics.hpp"
 #include "core/text.hpp"
 
@@ -46,9 +48,18 @@ std::optional<double> GpuMeter::Track::mean_watts() const {
   return watts.empty() ? std::nullopt : std::optional(mean(watts));
 }
 
+void GpuMeter::add_faults(const monitor::DeviceState& device, std::vector<std::string>& faults) {
+  if (device.condition == monitor::Condition::Lost) faults.push_back(device.info.subject + " is lost");
+  for (const monitor::FaultCount& each : device.faults) {
+    const std::string name = device.info.subject + ": " + each.event.name;
+    const bool is_new = each.count > std::exchange(faults_told_[name], each.count);
+    if (is_new && each.event.fault_class == FaultClass::Hardware) faults.push_back(name);
+  }
+}
+
 GpuUse GpuMeter::read(double seconds) {
   poll();
-  std::vector<std::string> counted;
+  std::vector<std::string> counted, faults;
   std::set<std::string> reasons;
   std::optional<double> hottest, throttled;
   std::string lack, model;
@@ -56,6 +67,7 @@ GpuUse GpuMeter::read(double seconds) {
   for (const monitor::DeviceState& device : sampler_.snapshot().devices) {
     const std::string& subject = device.info.subject;
     const Track& track = tracks_[subject];
+    add_faults(device, faults);
     if (!device.live()) lack = subject + " cannot be read: " + device.reason;
     if (!named_ && !track.in_use && !is_in_use(device)) continue;
     if (!track.mean_watts() && lack.empty()) lack = subject + " gave no power reading during the point";
@@ -78,7 +90,8 @@ GpuUse GpuMeter::read(double seconds) {
           reading(watts * seconds),
           reading(hottest),
           reading(throttled),
-          join({reasons.begin(), reasons.end()}, ", ")};
+          join({reasons.begin(), reasons.end()}, ", "),
+          faults};
 }
 
 }  // namespace assay::inference

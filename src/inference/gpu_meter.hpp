@@ -32,9 +32,13 @@ class GpuMeter {
     std::optional<double> mean_watts() const;
   };
 
+  /// Its loss, and the hardware errors that it has raised since the last call.
+  void add_faults(const monitor::DeviceState& device, std::vector<std::string>& faults);
+
   monitor::Sampler sampler_;
   bool named_;
   std::map<std::string, Track> tracks_;
+  std::map<std::string, double> faults_told_;
 };
 
 }  // namespace assay::inference

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/text.hpp"
 #include "core/units.hpp"
 #include "inference/metrics.hpp"
 #include "inference/results.hpp"
@@ -35,6 +36,8 @@ class Recorder {
     if (!plan_.slo.empty()) add("slo_met", point.meets(plan_.slo, plan_.slo_percentile) ? 1 : 0);
     add_rates(point);
     add_latencies(point);
+    if (point.gpus)
+      add("gpu_faults", static_cast<double>(point.gpus->faults.size())).detail = join(point.gpus->faults, "; ");
     if (point.completed == 0) return;
     add("client_busy", point.client_busy);
     add("client_lag", point.client_lag);
@@ -138,6 +141,7 @@ std::vector<Metric> metrics() {
                           {"tokens_per_joule", "tokens/J", "output tokens a joule"},
                           {"temperature", "C", "highest GPU temperature"},
                           {"throttled", "%", "share of the time that a GPU was slowed down"},
+                          {"gpu_faults", "count", "lost GPUs and hardware errors"},
                           {"slo_met", "flag", "within the SLO"},
                           {"slo_concurrency", "count", "highest concurrency within the SLO"}};
   for (Metric& metric : all) {

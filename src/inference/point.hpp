@@ -25,6 +25,7 @@ struct GpuUse {
   Reading watts, joules, temperature;
   Reading throttled;  ///< percent of the samples, on the worst device
   std::string reasons;
+  std::vector<std::string> faults;  ///< "gpu3: Xid 79"
 };
 
 /// One group at one concurrency. Only completed requests are in its token counts and latencies.

@@ -25,7 +25,7 @@ struct SheetCell {
   std::string text;
 };
 
-/// Lines over a logarithmic x axis. Columns are named by their headers.
+/// Lines over a logarithmic x axis, along which the rows ascend. Columns are named by their headers.
 struct Chart {
   struct Series {
     std::string name, column;

@@ -26,7 +26,9 @@ std::string cell_text(const std::string& text) {
   std::string shown = printable(text.size() > longest ? text.substr(0, longest) + "..." : text);
   // A spreadsheet reads _x0041_ as the letter A.
   for (std::size_t at = 0; (at = shown.find("_x", at)) != std::string::npos; ++at) {
-    if (at + 6 < shown.size() && shown[at + 6] == '_') shown.insert(at + 1, "x005F_"), at += 6;
+    if (at + 6 >= shown.size() || shown[at + 6] != '_') continue;
+    shown.insert(at + 1, "x005F_");
+    at += 6;
   }
   return shown;
 }
@@ -72,8 +74,8 @@ class Workbook {
     const auto rows = static_cast<lxw_row_t>(sheet.rows.size());
     worksheet_autofilter(page, 0, 0, rows, static_cast<lxw_col_t>(sheet.header.size() - 1));
     for (std::size_t i = 0; i < sheet.charts.size(); ++i) {
-      lxw_chart_options place{.x_offset = static_cast<int>(i % 2) * 590, .x_scale = 1.2, .y_scale = 1.1};
-      check(worksheet_insert_chart_opt(page, rows + 2 + static_cast<lxw_row_t>(i / 2) * 17, 0,
+      lxw_chart_options place{.x_offset = static_cast<int>(i % 2) * 590, .x_scale = 1.2, .y_scale = 1.3};
+      check(worksheet_insert_chart_opt(page, rows + 2 + static_cast<lxw_row_t>(i / 2) * 20, 0,
                                        draw(sheet, sheet.charts[i]), &place));
     }
   }
@@ -122,7 +124,7 @@ class Workbook {
     constexpr std::array colours{0x1F77B4, 0xFF7F0E, 0x2CA02C, 0xD62728, 0x9467BD, 0x8C564B, 0xE377C2, 0x7F7F7F};
     lxw_chart* chart = workbook_add_chart(book_.get(), LXW_CHART_SCATTER_STRAIGHT_WITH_MARKERS);
     const auto x = static_cast<lxw_col_t>(sheet.column(wanted.x_column));
-    double least = HUGE_VAL;
+    double least = HUGE_VAL, most = 0;
     std::size_t solid = 0;
     for (const Chart::Series& each : wanted.series) {
       solid += each.dashed ? 0 : 1;
@@ -132,14 +134,14 @@ class Workbook {
       chart_series_set_categories(series, sheet.name.c_str(), first, x, last, x);
       chart_series_set_values(series, sheet.name.c_str(), first, y, last, y);
       chart_series_set_name(series, ((each.name.starts_with('=') ? " " : "") + printable(each.name)).c_str());
-      lxw_chart_line line{.color = static_cast<lxw_color_t>(colours[(solid - 1) % colours.size()]),
-                          .width = 1.75,
-                          .dash_type = each.dashed ? LXW_CHART_LINE_DASH_DASH : LXW_CHART_LINE_DASH_SOLID};
+      lxw_chart_line line{.color = static_cast<lxw_color_t>(colours[(solid - 1) % colours.size()]), .width = 1.75};
+      if (each.dashed) line.dash_type = LXW_CHART_LINE_DASH_DASH;
       lxw_chart_fill fill{.color = line.color};
       chart_series_set_line(series, &line);
       chart_series_set_marker_type(series, each.dashed ? LXW_CHART_MARKER_TRIANGLE : LXW_CHART_MARKER_CIRCLE);
       chart_series_set_marker_fill(series, &fill);
       if (const auto& start = sheet.rows[each.first_row][x].number) least = std::min(least, *start);
+      most = std::max(most, sheet.rows[each.last_row][x].number.value_or(0));
     }
     lxw_chart_font font{.size = 12, .bold = 1};
     chart_title_set_name(chart, wanted.title.c_str());
@@ -148,6 +150,7 @@ class Workbook {
     chart_axis_set_log_base(chart->x_axis, 2);
     chart_axis_set_major_unit(chart->x_axis, 2);
     if (least >= 1 && std::isfinite(least)) chart_axis_set_min(chart->x_axis, std::exp2(std::floor(std::log2(least))));
+    chart_axis_set_max(chart->x_axis, 1.2 * most);  // LibreOffice drops a point that is on the edge
     chart_axis_set_name(chart->y_axis, wanted.y_title.c_str());
     chart_axis_set_min(chart->y_axis, 0);
     lxw_chart_line grid{.color = 0xD9D9D9};

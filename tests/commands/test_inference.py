@@ -227,6 +227,13 @@ def test_local_gpus_are_metered(assay, server, bench):
     )
 
 
+def test_a_local_gpu_that_is_lost_fails_the_sweep(bench):
+    result = bench(ONE + " --simulate h100x8 --fault lost@3")
+    assert result.code == 1 and "gpu3 is lost" in result.messages("fail")
+    assert "gpu3" in result.measurements("inference.power")[0]["absent"]
+    assert bench(ONE + " --simulate h100x8 --fault lost@3 --devices 0").code == 0
+
+
 def test_a_client_that_was_held_up_says_so(assay, server):
     def script(body):
         process.send_signal(signal.SIGSTOP)
