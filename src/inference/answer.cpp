@@ -36,6 +36,13 @@ const char* text_key(const Json& choice) {
   return nullptr;
 }
 
+/// llama.cpp answers 500 where the model's own text is not UTF-8, as happens now and then after a random prompt.
+bool rejects_own_text(const std::string& message) { return message.starts_with("Failed to parse input at pos"); }
+
+Ending ending_for(bool refused, const std::string& message) {
+  return refused || rejects_own_text(message) ? Ending::Refused : Ending::Broken;
+}
+
 /// Where the JSON string that is open at `at` closes.
 std::size_t closing_quote(std::string_view text, std::size_t at) {
   while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
@@ -55,6 +62,8 @@ std::string error_message(const std::string& body) {
 
 std::string advice_for(int status, const std::string& message) {
   const std::string words = lower(message);
+  if (rejects_own_text(message))
+    return "The server cannot parse text that its model wrote. Run it again, or use --prompts.";
   if (status == 401 || status == 403) return "Set OPENAI_API_KEY to a key that the server accepts.";
   if (status == 404 && contains(words, "model")) return "Give the name that the server knows to --served-model-name.";
   if (status < 400 || status == 404 || status == 405) return "Check the port, --base-url and --api.";
@@ -129,8 +138,8 @@ void AnswerReader::parse_event() {
   if (const Json& error = member(event, "error"); !error.is_null() || text_of(member(event, "object")) == "error") {
     const int code = count_of(member(error.is_null() ? event : error, "code")).value_or(500);
     const std::string message = error_message(event_);
-    return fail(code >= 400 && code < 500 && answer_.chunks == 0 ? Ending::Refused : Ending::Broken,
-                "the stream reported an error", message, advice_for(std::max(code, 400), message));
+    return fail(ending_for(code >= 400 && code < 500 && answer_.chunks == 0, message), "the stream reported an error",
+                message, advice_for(std::max(code, 400), message));
   }
   const Json &usage = member(event, "usage"), &choices = member(event, "choices");
   const auto note = [](std::optional<int>& kept, const Json& value) {
@@ -177,7 +186,7 @@ void AnswerReader::end(int status, const std::string& error, bool reached) {
   if (!reached) return fail(Ending::Refused, error, "", "Start the server, or check --host and --port.");
   if (status != 200 && status != 0) {
     const std::string message = error_message(other_text_);
-    return fail(status >= 500 ? Ending::Broken : Ending::Refused, fmt::format("HTTP {}", status), message,
+    return fail(ending_for(status < 500, message), fmt::format("HTTP {}", status), message,
                 advice_for(status, message));
   }
   if (!saw_done_ && !error.empty())

@@ -101,6 +101,7 @@ def test_a_chunk_is_not_a_token_and_usage_is_no_chunk(assay, server, bench):
         (itertools.repeat(token()), 1, "far past max_tokens"),
         (["<html>Welcome</html>"], 1, "no token event (<html>Welcome</html>)"),
         ((500, {"error": {"message": "CUDA error"}}), 1, "HTTP 500 (CUDA error)"),
+        ((500, {"error": {"message": "Failed to parse input at pos 0: x"}}), 3, "text that its model wrote"),
         ((429, {"error": "slow down"}), 3, "HTTP 429 (slow down)"),
         ((404, {"message": "The model `x` does not exist."}), 3, "--served-model-name"),
         ((400, {"error": {"message": "maximum context length is 4"}}), 3, "Lower -i or -o"),
