@@ -16,13 +16,15 @@ struct Option {
     Values,    ///< may be repeated
     Operand,   ///< one positional argument
     Operands,  ///< one or more
+    Optional,  ///< a positional argument that may be left out
+    Rest,      ///< every word after "--", as it is
   };
 
   std::string name;  ///< without dashes
   Kind kind = Kind::Flag;
   std::string value_name, help;
   std::string group = "Options";
-  std::string alias;  ///< a second name, with its dashes
+  std::string alias;  ///< other names, with their dashes: "-p,-B", or "-LE"
 };
 
 using Options = std::vector<Option>;

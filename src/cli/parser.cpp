@@ -1,4 +1,5 @@
 #include <CLI/CLI.hpp>
+#include <algorithm>
 
 #include "cli/command.hpp"
 #include "core/error.hpp"
@@ -9,7 +10,16 @@ namespace assay {
 namespace {
 
 bool is_operand(const Option& option) {
-  return option.kind == Option::Kind::Operand || option.kind == Option::Kind::Operands;
+  return option.kind == Option::Kind::Operand || option.kind == Option::Kind::Operands ||
+         option.kind == Option::Kind::Optional;
+}
+
+/// CLI11 would read "-LE" as "-L E".
+bool is_long_with_one_dash(const std::string& alias) { return alias.size() > 2 && alias[1] != '-'; }
+
+const Option* rest_of(const Command& command) {
+  const auto found = std::ranges::find(command.options, Option::Kind::Rest, &Option::kind);
+  return found != command.options.end() ? &*found : nullptr;
 }
 
 std::string spelling(const Option& option) { return is_operand(option) ? option.name : "--" + option.name; }
@@ -17,7 +27,12 @@ std::string spelling(const Option& option) { return is_operand(option) ? option.
 void declare(CLI::App& app, const Command& command) {
   app.allow_extras();  // so that we can suggest the right spelling
   for (const Option& option : command.options) {
-    const std::string names = spelling(option) + (option.alias.empty() ? "" : "," + option.alias);
+    if (option.kind == Option::Kind::Rest) {
+      app.footer("After the options:\n  -- " + option.value_name + "    " + option.help);
+      continue;
+    }
+    std::string names = spelling(option);
+    for (const std::string& alias : split(option.alias, ',')) names += is_long_with_one_dash(alias) ? "" : "," + alias;
     if (option.kind == Option::Kind::Flag) {
       app.add_flag(names, option.help)->group(option.group);
       continue;
@@ -26,7 +41,7 @@ void declare(CLI::App& app, const Command& command) {
         app.add_option(names, CLI::callback_t(), option.help)->type_name(option.value_name)->group(option.group);
     if (option.kind == Option::Kind::Operands) added->expected(1, -1)->allow_extra_args();
     if (is_operand(option)) {
-      added->required();
+      added->required(option.kind != Option::Kind::Optional);
     } else {
       added->take_all();
     }
@@ -40,28 +55,53 @@ void reject_extras(const CLI::App& app, const Command& command) {
   for (const std::string& extra : app.remaining()) {
     std::vector<std::string> known;
     if (extra.starts_with("-")) {
-      for (const Option& option : command.options)
-        known.insert(known.end(), {"--" + option.name, option.alias.empty() ? "--help" : option.alias});
+      for (const Option& option : command.options) {
+        const std::vector<std::string> aliases = split(option.alias.empty() ? "--help" : option.alias, ',');
+        if (option.kind != Option::Kind::Optional && option.kind != Option::Kind::Rest)
+          known.push_back("--" + option.name);
+        known.insert(known.end(), aliases.begin(), aliases.end());
+      }
       choose("option", extra.substr(0, extra.find('=')), known);
     } else if (!command.subcommands.empty()) {
       for (const Command& subcommand : command.subcommands) known.push_back(subcommand.name);
       choose("command", extra, known);
     }
+    if (const Option* rest = rest_of(command))
+      throw InputError("unexpected argument '" + extra + "'; put -- before the " + rest->name);
     throw InputError("unexpected argument '" + extra + "'; see --help");
   }
 }
 
-int dispatch(const CLI::App& app, const Command& command) {
+/// Respells or takes out the words that CLI11 cannot read, and returns those taken.
+Arguments prepare(const Command& program, std::vector<std::string>& words) {
+  const auto command = std::ranges::find(program.subcommands, words.empty() ? "" : words[0], &Command::name);
+  if (command == program.subcommands.end()) return {};
+  const auto dashes = std::ranges::find(words, "--");
+  for (const Option& option : command->options) {
+    for (const std::string& alias : split(option.alias, ',')) {
+      if (is_long_with_one_dash(alias)) std::replace(words.begin(), dashes, alias, spelling(option));
+    }
+  }
+  Arguments taken;
+  if (const Option* rest = rest_of(*command); rest != nullptr && dashes != words.end()) {
+    taken.given[rest->name].assign(dashes + 1, words.end());
+    words.erase(dashes, words.end());
+  }
+  return taken;
+}
+
+int dispatch(const CLI::App& app, const Command& command, Arguments& arguments) {
   reject_extras(app, command);
   for (const Command& subcommand : command.subcommands) {
-    if (app.got_subcommand(subcommand.name)) return dispatch(*app.get_subcommand(subcommand.name), subcommand);
+    if (app.got_subcommand(subcommand.name))
+      return dispatch(*app.get_subcommand(subcommand.name), subcommand, arguments);
   }
   if (!command.run) {
     std::cerr << app.help();
     return 2;
   }
-  Arguments arguments;
   for (const Option& option : command.options) {
+    if (option.kind == Option::Kind::Rest) continue;
     if (const CLI::Option* parsed = app.get_option(spelling(option)); parsed->count() > 0)
       arguments.given[option.name] = parsed->results();
   }
@@ -75,13 +115,15 @@ int run_command_line(const Command& program, int argc, const char* const* argv) 
   app.set_version_flag("--version", program.name + " " + version());
   app.get_formatter()->column_width(38);
   declare(app, program);
+  std::vector<std::string> words(argv + std::min(argc, 1), argv + argc);
+  Arguments arguments = prepare(program, words);
   try {
-    app.parse(argc, argv);
+    app.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::ParseError& error) {
     if (error.get_exit_code() == 0) return app.exit(error);
     throw InputError(std::string(error.what()) + "; see --help");
   }
-  return dispatch(app, program);
+  return dispatch(app, program, arguments);
 }
 
 }  // namespace assay

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <utility>
+
 #include "core/units.hpp"
 #include "os/files.hpp"
 
@@ -17,8 +19,10 @@ ProgressLine::ProgressLine(bool simulated)
     : terminal_(::isatty(STDERR_FILENO) != 0 && environment("TERM") != "dumb"),
       prefix_(simulated ? "SIMULATED " : "") {}
 
-ProgressLine::~ProgressLine() {
-  if (terminal_) write_all(STDERR_FILENO, erase_line);
+ProgressLine::~ProgressLine() { erase(); }
+
+void ProgressLine::erase() {
+  if (terminal_ && !std::exchange(activity_, "").empty()) write_all(STDERR_FILENO, erase_line);
 }
 
 void ProgressLine::show(const Progress& progress) {

@@ -16,6 +16,11 @@ class ProgressLine {
 
   void show(const Progress& progress);
 
+  /// Makes room for other output. The next `show` draws it again.
+  void erase();
+
+  bool on_terminal() const { return terminal_; }
+
  private:
   bool terminal_;
   std::string prefix_, activity_;

@@ -1,29 +1,22 @@
 #include <fmt/core.h>
 
-#include "core/text.hpp"
+#include "core/xml.hpp"
 #include "render/render.hpp"
 #include "render/views.hpp"
 
 namespace assay {
 namespace {
 
-std::string escape(std::string_view text) {
-  std::string out = printable(text);
-  for (const auto& [from, to] : {std::pair{"&", "&amp;"}, {"<", "&lt;"}, {">", "&gt;"}, {"\"", "&quot;"}})
-    out = replace_all(std::move(out), from, to);
-  return out;
-}
-
 /// Missing evidence is an error and not a skip: CI systems show a skip as green.
 std::string test_case(const std::string& node, const Finding& finding) {
   const std::string name = finding.rule + (finding.labels.empty() ? "" : " [" + format_labels(finding.labels) + "]");
-  std::string out =
-      fmt::format(R"(    <testcase classname="{}.{}" name="{}">)", escape(node), escape(finding.subject), escape(name));
-  const std::string message = escape(finding.message);
+  std::string out = fmt::format(R"(    <testcase classname="{}.{}" name="{}">)", escape_xml(node),
+                                escape_xml(finding.subject), escape_xml(name));
+  const std::string message = escape_xml(finding.message);
   if (finding.status == Status::Fail || finding.status == Status::Missing) {
     std::string body;
     for (const std::string* line : {&finding.note, &finding.action, &finding.reproduce})
-      body += line->empty() ? "" : escape(*line) + "\n";
+      body += line->empty() ? "" : escape_xml(*line) + "\n";
     out += fmt::format(R"(<{0} message="{1}">{2}</{0}>)", finding.status == Status::Fail ? "failure" : "error", message,
                        body);
   } else {
@@ -38,10 +31,10 @@ std::string suite(const Report& report) {
   std::string out = fmt::format(
       "  <testsuite name=\"{}: {}\" tests=\"{}\" failures=\"{}\" errors=\"{}\" skipped=\"0\" time=\"{:.3f}\">\n    "
       "<properties>\n",
-      escape(report.node), verdict_text(report), report.findings.size() + unexplained, report.count(Status::Fail),
+      escape_xml(report.node), verdict_text(report), report.findings.size() + unexplained, report.count(Status::Fail),
       report.count(Status::Missing) + unexplained, report.seconds);
   const auto property = [&](std::string_view name, const std::string& value) {
-    out += fmt::format("      <property name=\"{}\" value=\"{}\"/>\n", name, escape(value));
+    out += fmt::format("      <property name=\"{}\" value=\"{}\"/>\n", name, escape_xml(value));
   };
   property("verdict", verdict_names[report.verdict()]);
   property("profile", report.profile);

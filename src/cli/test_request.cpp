@@ -1,0 +1,101 @@
+#include "cli/test_request.hpp"
+
+#include <fmt/core.h>
+
+#include "cli/schedule_commands.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "os/files.hpp"
+
+namespace assay {
+namespace {
+
+int parse_count(std::string_view flag, const std::string& text, int most) {
+  const double count = to_number(text).value_or(0);
+  if (count < 1 || count > most || count != std::floor(count))
+    throw InputError(fmt::format("--{}: '{}' is not a whole number from 1 to {}", flag, text, most));
+  return static_cast<int>(count);
+}
+
+std::vector<std::string> two_parts(const Arguments& arguments, const std::string& flag, char separator,
+                                   std::string_view example) {
+  std::vector<std::string> parts = split(arguments.value(flag), separator);
+  if (parts.size() != 2) throw InputError(fmt::format("--{}: write it like {}", flag, example));
+  return parts;
+}
+
+schedule::Filter read_filter(const Arguments& arguments) {
+  schedule::Filter filter{.labels = arguments.values("label-regex"),
+                          .excluded_labels = arguments.values("label-exclude")};
+  if (arguments.has("tests-regex")) filter.names = {arguments.value("tests-regex")};
+  if (arguments.has("exclude-regex")) filter.excluded_names = {arguments.value("exclude-regex")};
+  if (is_among("", filter.labels) || is_among("", filter.excluded_labels))
+    throw InputError("-L or -LE is empty; give a regular expression, or leave the flag out");
+  if (arguments.has("shard")) {
+    const std::vector<std::string> parts = two_parts(arguments, "shard", '/', "2/4, for the second of four");
+    filter.shards = parse_count("shard", parts[1], 10'000);
+    filter.shard = parse_count("shard", parts[0], filter.shards);
+  }
+  return filter;
+}
+
+}  // namespace
+
+Options test_options() {
+  using enum Option::Kind;
+  const std::string choice = "Choice of tests", running = "Running", output = "Output";
+  return Options{
+             {"list", Optional, "FILE", "A YAML file of tests, or one shell command a line, instead of CTest"},
+             {"test-dir", Value, "DIR", "The CTest build folder [.]"},
+             {"build-config", Value, "NAME", "The configuration of a multi-configuration build", "Options", "-C"},
+             {"dry-run", Flag, "", "Show the plan, and run nothing", "Options", "-N"},
+             {"tests-regex", Value, "REGEX", "Only tests whose name matches", choice, "-R"},
+             {"exclude-regex", Value, "REGEX", "Not tests whose name matches", choice, "-E"},
+             {"label-regex", Values, "REGEX", "Only tests with a label that matches", choice, "-L"},
+             {"label-exclude", Values, "REGEX", "Not tests with a label that matches; also -LE", choice, "-LE"},
+             {"rerun-failed", Flag, "", "Only tests that failed or were not run last time", choice},
+             {"shard", Value, "K/N", "Only the Kth of N parts, the same on every machine", choice},
+             {"parallel", Value, "N", "At most so many tests at once [as many as GPUs allow]", running, "-j"},
+             {"jobs-per-gpu", Value, "N", "Let so many one-GPU tests share a GPU", running},
+             {"timeout", Value, "DURATION", "For tests without their own; 0 is none", running},
+             {"repeat", Value, "WAY:N", "Run each up to N times: " + join(schedule::repeat_names.all(), ", "), running},
+             {"history", Value, "FILE", "Where durations and failures are kept [history.json in the output folder]",
+              running},
+             {"output-on-failure", Flag, "", "Print the output of tests that fail", output},
+             {"output-junit", Value, "FILE", "Also write the results as JUnit XML", output},
+             {"output-dir", Value, "DIR", "For logs, results and timeline [BUILD/Testing/assay, or assay-tests]",
+              output},
+             {"json", Flag, "", "Print the results as JSON, and nothing else, on standard output", output}} +
+         lease_options("5s for other programs, no limit for leases");
+}
+
+TestRequest::TestRequest(const Arguments& arguments)
+    : configuration(arguments.value("build-config")),
+      junit(arguments.value("output-junit")),
+      filter(read_filter(arguments)),
+      dry_run(arguments.flag("dry-run")),
+      json(arguments.flag("json")),
+      rerun_failed(arguments.flag("rerun-failed")),
+      output_on_failure(arguments.flag("output-on-failure") || environment("CTEST_OUTPUT_ON_FAILURE") == "1") {
+  if (arguments.has("list") && arguments.has("test-dir")) throw InputError("give a list or --test-dir, not both");
+  list = arguments.value("list");
+  if (list.empty()) build_folder = arguments.value("test-dir", ".");
+  const std::string base =
+      arguments.value("output-dir", list.empty() ? build_folder + "/Testing/assay" : "assay-tests");
+  history = arguments.value("history", base + "/history.json");
+  const bool own_folder = filter.shards > 1 && !arguments.has("output-dir");
+  output_folder = own_folder ? fmt::format("{}/shard-{}-of-{}", base, filter.shard, filter.shards) : base;
+  if (!list.empty() && !junit.empty() && real_path(list) == real_path(junit))
+    throw InputError(fmt::format("--output-junit would overwrite {}; name another file", list));
+
+  if (arguments.has("parallel")) jobs = parse_count("parallel", arguments.value("parallel"), 100'000);
+  if (arguments.has("jobs-per-gpu")) jobs_per_gpu = parse_count("jobs-per-gpu", arguments.value("jobs-per-gpu"), 256);
+  if (arguments.has("timeout")) timeout = parse_duration(arguments.value("timeout"));
+  if (arguments.has("repeat")) {
+    const std::vector<std::string> parts = two_parts(arguments, "repeat", ':', "until-pass:3");
+    repeat = schedule::repeat_names.parse(parts[0]);
+    most_runs = parse_count("repeat", parts[1], 1'000'000);
+  }
+}
+
+}  // namespace assay

@@ -1,0 +1,23 @@
+#pragma once
+
+#include "cli/command.hpp"
+#include "schedule/test_run.hpp"
+
+namespace assay {
+
+Options test_options();
+
+/// What the flags of `assay test` ask for. Constructing it checks them all.
+struct TestRequest {
+  explicit TestRequest(const Arguments& arguments);
+
+  std::string list, build_folder;  ///< one of them is empty
+  std::string configuration, output_folder, history, junit;
+  schedule::Filter filter;
+  int jobs = 0, jobs_per_gpu = 0, most_runs = 1;
+  schedule::Repeat repeat = schedule::Repeat::UntilFail;
+  std::optional<double> timeout;
+  bool dry_run, json, rerun_failed, output_on_failure;
+};
+
+}  // namespace assay

@@ -1,0 +1,87 @@
+#include "schedule/history.hpp"
+
+#include <fmt/core.h>
+
+#include <filesystem>
+#include <nlohmann/json.hpp>
+
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "os/files.hpp"
+
+namespace assay::schedule {
+namespace {
+
+constexpr int schema_version = 1;
+
+History read_own(const std::string& path) {
+  if (!path_exists(path)) return {};
+  try {
+    const auto stored = nlohmann::json::parse(read_text_file(path, 256 * MiB));
+    if (const int found = stored.at("schema_version"); found > schema_version) {
+      throw InputError(
+          fmt::format("{} has schema version {}, and this assay reads {}; update assay", path, found, schema_version));
+    }
+    History history{stored.at("seconds"), stored.at("failed").get<std::set<std::string>>()};
+    std::erase_if(history.seconds, [](const auto& entry) { return entry.second < 0 || entry.second > 1e9; });
+    return history;
+  } catch (const nlohmann::json::exception&) {
+    throw InputError(path + " is no history of assay test, or is damaged; remove it, or name another with --history");
+  }
+}
+
+/// Lines of a name, which may hold spaces, its passes and their mean seconds; then "---" and the names that failed.
+History read_ctests(const std::string& path) {
+  History history;
+  for (const std::string& line : split(read_attribute(path).value_or(""), '\n')) {
+    const std::size_t last = line.rfind(' '), first = line.rfind(' ', last - 1);
+    if (history.failed) {
+      history.failed->insert(line);
+    } else if (line == "---") {
+      history.failed.emplace();
+    } else if (first != std::string::npos && to_number(line.substr(first, last - first)) > 0) {
+      if (const auto seconds = to_number(line.substr(last)); seconds >= 0 && seconds < 1e9)
+        history.seconds[line.substr(0, first)] = seconds.value_or(0);
+    }
+  }
+  return history;
+}
+
+std::filesystem::file_time_type written(const std::string& path) {
+  std::error_code error;
+  return std::filesystem::last_write_time(path, error);
+}
+
+}  // namespace
+
+History read_history(const std::string& path, const std::string& build_folder) {
+  History history = read_own(path);
+  if (build_folder.empty()) return history;
+  const std::string costs = build_folder + "/Testing/Temporary/CTestCostData.txt";
+  History ctests = read_ctests(costs);
+  history.seconds.merge(ctests.seconds);
+  if (ctests.failed && written(costs) > written(path)) history.failed = std::move(ctests.failed);
+  return history;
+}
+
+void update_history(const std::string& path, const RunRecord& run) {
+  History history = read_own(path);
+  std::set<std::string> failed = history.failed.value_or(std::set<std::string>());
+  for (const TestRecord& test : run.tests) failed.erase(test.test->name);
+  for (const TestRecord& test : run.tests) {
+    const TestStatus status = test.verdict().status;
+    if (is_failure(status) || is_missing(status)) failed.insert(test.test->name);
+    // A failure may come early, so it only shows that the test takes at least so long.
+    const auto known = history.seconds.find(test.test->name);
+    if (status == TestStatus::Passed || status == TestStatus::Skipped) {
+      history.seconds[test.test->name] =
+          (test.seconds() + (known != history.seconds.end() ? known->second : test.seconds())) / 2;
+    } else if (status == TestStatus::TimedOut || (status == TestStatus::Failed && known != history.seconds.end())) {
+      history.seconds[test.test->name] = std::max(history.seconds[test.test->name], test.seconds());
+    }
+  }
+  const nlohmann::json stored{{"schema_version", schema_version}, {"seconds", history.seconds}, {"failed", failed}};
+  write_atomically(path, stored.dump(1, ' ', false, nlohmann::json::error_handler_t::replace) + "\n");
+}
+
+}  // namespace assay::schedule

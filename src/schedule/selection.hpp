@@ -1,0 +1,27 @@
+#pragma once
+
+#include <set>
+
+#include "schedule/suite.hpp"
+
+namespace assay::schedule {
+
+struct Filter {
+  Words names, excluded_names;    ///< regular expressions
+  Words labels, excluded_labels;  ///< each must match some label, to select or to exclude
+  int shard = 1, shards = 1;
+  std::optional<std::set<std::string>> only;
+};
+
+/// The tests that a run covers, and how they hang together. Indices are places in `tests`.
+struct Selection {
+  std::vector<Test> tests;
+  std::vector<std::vector<std::size_t>> after;   ///< those that must have ended
+  std::vector<std::vector<std::size_t>> setups;  ///< those of `after` that must not have failed
+};
+
+/// The chosen tests, with the setups and cleanups of their fixtures. Only a shard or `only` can leave it empty.
+/// Throws InputError where nothing matches, or for a cycle.
+Selection select_tests(Suite suite, const Filter& filter);
+
+}  // namespace assay::schedule

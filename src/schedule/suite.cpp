@@ -1,0 +1,128 @@
+#include "schedule/suite.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <set>
+
+#include "codec/yaml.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "os/files.hpp"
+
+namespace assay::schedule {
+namespace {
+
+Words shell_command(const std::string& line) { return {"/bin/sh", "-c", line}; }
+
+int parse_count(std::string_view text) {
+  const std::int64_t count = parse_integer(text);
+  if (count < 0 || count > 1'000'000) throw InputError(fmt::format("'{}' is not between 0 and 1000000", text));
+  return static_cast<int>(count);
+}
+
+Words read_environment(const YamlNode& node) {
+  if (node.kind == YamlNode::Kind::Mapping) node.reject("write the environment as a list, such as [NAME=value]");
+  Words settings = node.texts();
+  for (const std::string& setting : settings) {
+    if (!contains(setting, "=") || setting.starts_with('=')) node.reject("'" + setting + "' is not NAME=value");
+  }
+  return settings;
+}
+
+Test read_entry(const YamlNode& entry, const std::string& folder) {
+  if (entry.kind != YamlNode::Kind::Mapping)
+    return {.name = entry.text(), .command = shell_command(entry.text()), .folder = folder};
+  entry.allow_keys({"name", "command", "gpus", "gpu_memory", "cost", "timeout", "labels", "depends", "locks", "serial",
+                    "processors", "environment", "directory", "will_fail", "skip_code", "disabled"});
+  const YamlNode* command = entry.find("command");
+  if (command == nullptr || trim(join(command->texts(), "")).empty()) entry.reject("this test has no 'command'");
+  Test test{.name = join(command->texts(), " "), .folder = folder};
+  test.command = command->kind == YamlNode::Kind::List ? command->texts() : shell_command(command->text());
+  if (const YamlNode* node = entry.find("name")) test.name = node->text();
+  if (const YamlNode* node = entry.find("labels")) test.labels = node->texts();
+  entry.at_place([&] { derive_demand(test); });
+  for (const YamlNode& node : entry.entries()) {
+    if (node.key == "gpus") test.demand.gpus = node.as(parse_gpu_count);
+    if (node.key == "gpu_memory") test.demand.memory = node.as(parse_size);
+    if (node.key == "locks") test.demand.locks = node.texts();
+    if (node.key == "serial") test.demand.serial = node.as(parse_switch);
+    if (node.key == "processors") test.demand.processors = std::max(node.as(parse_count), 1);
+    if (node.key == "cost") test.cost = node.as(parse_duration);
+    if (node.key == "timeout") test.timeout = node.as(parse_duration);
+    if (node.key == "depends") test.depends = node.texts();
+    if (node.key == "environment") test.environment = read_environment(node);
+    if (node.key == "directory") test.folder = node.text().starts_with('/') ? node.text() : folder + "/" + node.text();
+    if (node.key == "will_fail") test.will_fail = node.as(parse_switch);
+    if (node.key == "skip_code") test.skip_code = node.as(parse_count);
+    if (node.key == "disabled") test.disabled = node.as(parse_switch);
+  }
+  return test;
+}
+
+std::vector<Test> read_yaml(const std::string& text, const std::string& path) {
+  const YamlNode root = parse_yaml(text, path);
+  if (root.kind == YamlNode::Kind::Mapping) root.allow_keys({"tests"});
+  const std::vector<YamlNode>& entries = (root.find("tests") != nullptr ? *root.find("tests") : root).items();
+  const std::string folder = real_path(folder_of(path));
+  std::vector<Test> tests;
+  std::set<std::string> names;
+  for (const YamlNode& entry : entries) {
+    const std::string& name = tests.emplace_back(read_entry(entry, folder)).name;
+    if (!names.insert(name).second && entry.find("name") != nullptr)
+      entry.reject(fmt::format("two tests are named '{}'; rename one", name));
+  }
+  for (std::size_t i = 0; i < tests.size(); ++i) {
+    for (const std::string& name : tests[i].depends) {
+      if (!names.contains(name)) entries[i].find("depends")->reject(fmt::format("no test is named '{}'", name));
+    }
+  }
+  return tests;
+}
+
+std::vector<Test> read_lines(const std::string& text, const std::string& path) {
+  if (text.find('\0') != std::string::npos) throw InputError(path + " is not text; give one command a line");
+  std::vector<Test> tests;
+  for (const std::string& line : split(replace_all(text, "\\\n", ""), '\n')) {
+    if (line.starts_with("- ") || line == "tests:")
+      throw InputError(path + " looks like YAML; end its name in .yaml to have it read so");
+    if (!line.starts_with('#')) tests.push_back({.name = line, .command = shell_command(line)});
+  }
+  return tests;
+}
+
+}  // namespace
+
+int parse_gpu_count(std::string_view text) {
+  if (lower(trim(text)) == "all") return every_gpu;
+  if (!to_number(text)) throw InputError(fmt::format("'{}' is not a number of GPUs; write one, or 'all'", text));
+  return parse_count(text);
+}
+
+void derive_demand(Test& test) {
+  int least = 0;
+  for (const auto& group : test.gpu_groups) least += static_cast<int>(group.size());
+  std::optional<int> stated;
+  bool exclusive = false;
+  for (const std::string& spelled : test.labels) {
+    const std::string label = upper(trim(spelled)), value = label.substr(label.find('=') + 1);
+    exclusive = exclusive || contains(label, "RUN_TYPE=EXCLUSIVE");
+    if (contains(label, "RUN_TYPE=DIST")) least = std::max(least, 2);
+    try {
+      if (label.starts_with("GPUS=")) stated = parse_gpu_count(value);
+      if (label.starts_with("GPU_MEMORY=")) test.demand.memory = parse_size(value);
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("the label {} of the test {}: {}", spelled, test.name, error.what()));
+    }
+  }
+  test.demand.gpus = exclusive ? every_gpu : stated.value_or(std::max(least, 1));
+}
+
+Suite read_test_list(const std::string& path) {
+  if (is_folder(path)) throw InputError(path + " is a folder; name a CTest build folder with --test-dir");
+  const std::string text = read_text_file(path, 16 * MiB);
+  const bool is_yaml = matches_any(path, {"*.yaml", "*.yml", "*.json"});
+  return {path, is_yaml ? read_yaml(text, path) : read_lines(text, path)};
+}
+
+}  // namespace assay::schedule

@@ -1,0 +1,50 @@
+#pragma once
+
+#include "core/inventory.hpp"
+#include "core/names.hpp"
+#include "schedule/job.hpp"
+
+namespace assay::schedule {
+
+// What CTest's properties make of a test, before and after it runs.
+
+enum class TestStatus {
+  Passed,
+  Failed,
+  TimedOut,
+  Skipped,
+  Disabled,
+  Unstartable,  ///< the suite's own fault, so a failure
+  NotRun,       ///< for want of GPUs or time, so missing evidence
+  Interrupted,
+  GpuFault,  ///< only an attempt ends so
+};
+
+inline constexpr Names<TestStatus, 9> test_status_names{
+    "status", {"passed", "failed", "timeout", "skipped", "disabled", "not run", "not run", "interrupted", "gpu fault"}};
+
+constexpr bool is_failure(TestStatus status) {
+  return status == TestStatus::Failed || status == TestStatus::TimedOut || status == TestStatus::Unstartable;
+}
+
+constexpr bool is_missing(TestStatus status) {
+  return status == TestStatus::NotRun || status == TestStatus::Interrupted;
+}
+
+struct TestVerdict {
+  TestStatus status = TestStatus::NotRun;
+  std::string reason;
+};
+
+/// Why the test cannot be started, if so.
+std::optional<TestVerdict> obstacle(const Test& test);
+
+TestVerdict judge_test(const Test& test, const Ending& ending);
+
+/// What ENVIRONMENT and ENVIRONMENT_MODIFICATION change. Throws InputError for a malformed entry.
+Environment own_environment(const Test& test);
+
+/// Those changes, then the variables that confine the test to its `gpus` devices, which it may only set to nothing.
+Environment test_environment(const Test& test, const Facts& confinement, int gpus);
+
+}  // namespace assay::schedule
