@@ -57,8 +57,7 @@ class TestCommand {
         record_{.node = node_name(arguments), .started = utc_timestamp(), .simulated = backend_->simulated()},
         progress_(backend_->simulated()) {
     if (!arguments.has("wait")) pool_settings_.program_patience = program_patience;
-    choose_tests();
-    inventory_ = survey_chosen(*backend_, arguments);
+    choose_tests(read_suite([&] { inventory_ = survey_chosen(*backend_, arguments); }));
     machine_ = describe_machine(inventory_.selected());
     machine_.jobs = request_.jobs;
     machine_.cpus = usable_cpus();
@@ -68,13 +67,15 @@ class TestCommand {
   int run() { return request_.dry_run ? show_plan() : run_suite(); }
 
  private:
-  Suite read_suite() const {
-    return request_.list.empty() ? read_ctest_suite(request_.build_folder, request_.configuration, backend_->noun())
-                                 : read_test_list(request_.list);
+  Suite read_suite(const std::function<void()>& meanwhile) const {
+    if (request_.list.empty())
+      return read_ctest_suite(request_.build_folder, request_.configuration, backend_->noun(), meanwhile);
+    Suite suite = read_test_list(request_.list);
+    meanwhile();
+    return suite;
   }
 
-  void choose_tests() {
-    Suite suite = read_suite();
+  void choose_tests(Suite suite) {
     record_.suite = suite.source;
     timeout_ = request_.timeout.value_or(suite.default_timeout);
     const History history = read_history(request_.history, request_.build_folder);
@@ -136,7 +137,7 @@ class TestCommand {
       const bool listed = test.number <= relisted_.size() && relisted_[test.number - 1].name == test.name;
       return listed ? relisted_[test.number - 1].command : Words();
     };
-    if (look_up().empty()) relisted_ = read_suite().tests;
+    if (look_up().empty()) relisted_ = read_suite([] {}).tests;
     return look_up();
   }
 

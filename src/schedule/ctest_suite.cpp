@@ -20,7 +20,8 @@ namespace {
 
 using Listing = nlohmann::json;
 
-std::string ask_ctest(const std::string& folder, const std::string& configuration) {
+std::string ask_ctest(const std::string& folder, const std::string& configuration,
+                      const std::function<void()>& meanwhile) {
   const std::optional<std::string> ctest = find_program("ctest");
   if (!ctest) throw InputError("ctest is not in PATH; install CMake 3.14 or newer, or give a list of commands instead");
   const Descriptor nothing(::open("/dev/null", O_RDONLY | O_CLOEXEC)), listing(::memfd_create("listing", MFD_CLOEXEC)),
@@ -31,6 +32,7 @@ std::string ask_ctest(const std::string& folder, const std::string& configuratio
   if (!configuration.empty()) launch.command.insert(launch.command.end(), {"-C", configuration});
   const std::optional<pid_t> child = spawn(launch);
   if (!child) throw InputError(fmt::format("cannot run {} in {}: {}", *ctest, folder, std::strerror(errno)));
+  meanwhile();
   int status = 0;
   if (::waitpid(*child, &status, 0) == *child && status != 0) {
     const std::string said = join(split(read_tail(complaints.get()).value_or(""), '\n'), " ");
@@ -126,7 +128,8 @@ double configured_timeout(const std::string& folder) {
 
 }  // namespace
 
-Suite read_ctest_suite(const std::string& folder, const std::string& configuration, const std::string& noun) {
+Suite read_ctest_suite(const std::string& folder, const std::string& configuration, const std::string& noun,
+                       const std::function<void()>& meanwhile) {
   if (!is_folder(folder)) throw InputError(fmt::format("--test-dir: '{}' is not a folder", folder));
   if (!path_exists(folder + "/CTestTestfile.cmake") && !path_exists(folder + "/DartTestfile.txt")) {
     throw InputError(fmt::format(
@@ -134,7 +137,7 @@ Suite read_ctest_suite(const std::string& folder, const std::string& configurati
         folder));
   }
   try {
-    return {folder, read_listing(ask_ctest(folder, configuration), noun), configured_timeout(folder)};
+    return {folder, read_listing(ask_ctest(folder, configuration, meanwhile), noun), configured_timeout(folder)};
   } catch (const Listing::exception& error) {
     throw InputError(fmt::format("cannot read ctest's list of tests, which needs CMake 3.14: {}", error.what()));
   }

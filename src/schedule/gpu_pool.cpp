@@ -26,7 +26,6 @@ GpuPool::GpuPool(Backend& backend, const Inventory& inventory, Settings settings
     : backend_(backend), settings_(std::move(settings)), no_driver_(fact(inventory.unknown, "driver")) {
   const std::vector<const DeviceInfo*> devices = inventory.selected();
   if (devices.empty()) return;
-  prepare_lease_folder(settings_.lease_folder);
   sampler_ = std::make_unique<monitor::Sampler>(
       backend, monitor::Settings{.interval = sample_interval, .traffic = false, .engines = false, .host = false},
       devices);
@@ -35,7 +34,7 @@ GpuPool::GpuPool(Backend& backend, const Inventory& inventory, Settings settings
   for (int index = 0; index < std::ssize(devices); ++index) {
     const DeviceInfo& info = *devices[index];
     const monitor::DeviceState& sample = sampler_->snapshot().devices[index];
-    gpus_.push_back({info, Lease(settings_.lease_folder, info.uuid)});
+    gpus_.push_back({info, Lease(settings_.lease_folder, info.uuid.empty() ? info.subject : info.uuid)});
     if (!info.lost.empty()) take_out(index, "it is lost: " + info.lost, true);
     if (info.uuid.empty()) take_out(index, "it cannot be read: " + fact(info.facts, "unreadable"), false);
     if (!sample.live() && !sample.reason.empty()) take_out(index, "it cannot be read: " + sample.reason, false);

@@ -16,7 +16,7 @@ namespace assay::schedule {
 namespace {
 
 [[noreturn]] void refuse(const std::string& path) {
-  throw InputError(fmt::format("cannot keep leases in {}: {}; give all users of this machine one other --lease-dir",
+  throw InputError(fmt::format("cannot keep a lease in {}: {}; give all users of this machine one other --lease-dir",
                                path, std::strerror(errno)));
 }
 
@@ -29,27 +29,17 @@ int without_umask(const Create& create) {
   return result;
 }
 
-int make_shared_folder(const std::string& path) {
-  return without_umask([&] { return ::mkdir(path.c_str(), 01777); });
-}
-
 Descriptor open_shared(const std::string& path) {
   constexpr int flags = O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK;
   // In a sticky folder the kernel may refuse O_CREAT on another user's file, so it comes second.
   int file = ::open(path.c_str(), flags);
   if (file < 0 && errno == ENOENT) {
-    make_shared_folder(folder_of(path));  // a cleaner of temporary files may have removed it
+    if (without_umask([&] { return ::mkdir(folder_of(path).c_str(), 01777); }) != 0 && errno != EEXIST) refuse(path);
     file = without_umask([&] { return ::open(path.c_str(), flags | O_CREAT | O_EXCL, 0444); });
     if (file < 0 && errno == EEXIST) file = ::open(path.c_str(), flags);
   }
   if (file < 0) refuse(path);
   return Descriptor(file);
-}
-
-bool try_lock(const Descriptor& file, int kind, const std::string& path) {
-  if (::flock(file.get(), kind | LOCK_NB) == 0) return true;
-  if (errno != EWOULDBLOCK) refuse(path);
-  return false;
 }
 
 /// Runs inside one lease share it out among themselves, through the next level's files.
@@ -60,25 +50,27 @@ std::string lock_path(const std::string& folder, const std::string& uuid, std::s
 
 }  // namespace
 
-bool FileLock::try_take() {
-  if (held()) return true;
-  Descriptor file = open_shared(path_);
-  if (try_lock(file, LOCK_EX, path_)) file_ = std::move(file);
-  return held();
+FileLock::FileLock(std::string path) : path_(std::move(path)), file_(open_shared(path_)) {}
+
+bool FileLock::try_lock(bool exclusive) {
+  if (struct stat status{}; ::fstat(file_.get(), &status) == 0 && status.st_nlink == 0) file_ = open_shared(path_);
+  if (::flock(file_.get(), (exclusive ? LOCK_EX : LOCK_SH) | LOCK_NB) == 0) return true;
+  if (errno != EWOULDBLOCK) refuse(path_);
+  return false;
 }
 
-bool FileLock::held_elsewhere() const { return !held() && !try_lock(open_shared(path_), LOCK_SH, path_); }
+bool FileLock::held_elsewhere() {
+  if (held_) return false;
+  if (!try_lock(false)) return true;
+  ::flock(file_.get(), LOCK_UN);
+  return false;
+}
 
 void FileLock::release() {
-  if (held()) ::flock(file_.get(), LOCK_UN);  // closing is not enough while forks have the file open
-  file_ = Descriptor();
+  if (std::exchange(held_, false)) ::flock(file_.get(), LOCK_UN);
 }
 
 Lease::Lease(const std::string& folder, const std::string& uuid)
     : use(lock_path(folder, uuid, "use")), turn(lock_path(folder, uuid, "turn")) {}
-
-void prepare_lease_folder(const std::string& folder) {
-  if (make_shared_folder(folder) != 0 && errno != EEXIST) refuse(folder);
-}
 
 }  // namespace assay::schedule

@@ -9,23 +9,25 @@ namespace assay::schedule {
 /// Lists the devices that enclosing runs hold for a process, so that a run inside a run does not wait for itself.
 inline constexpr const char* leased_variable = "ASSAY_LEASED";
 
-/// A lock on an empty file that all users may open. The kernel drops it when the holder and its forks are dead.
+/// A lock on an empty file that all users may open. Processes forked after its construction share it, so the kernel
+/// drops it when the holder and all of those are dead.
 class FileLock {
  public:
-  explicit FileLock(std::string path) : path_(std::move(path)) {}
+  /// This and the next two throw InputError where the file cannot be opened or locked.
+  explicit FileLock(std::string path);
   FileLock(FileLock&&) = default;
   ~FileLock() { release(); }
 
-  /// These never wait. They throw InputError where the file cannot be opened.
-  bool try_take();
-  bool held_elsewhere() const;
-
+  bool try_take() { return held_ = held_ || try_lock(true); }
+  bool held_elsewhere();
   void release();
-  bool held() const { return static_cast<bool>(file_); }
 
  private:
+  bool try_lock(bool exclusive);
+
   std::string path_;
   Descriptor file_;
+  bool held_ = false;
 };
 
 /// One device's locks among all assay processes of a machine.
@@ -35,8 +37,5 @@ struct Lease {
   FileLock use;
   FileLock turn;  ///< held by the process that is next in line; nobody else may then take `use`
 };
-
-/// Creates the folder, open to all users. Throws InputError.
-void prepare_lease_folder(const std::string& folder);
 
 }  // namespace assay::schedule

@@ -7,7 +7,7 @@
 #include <csignal>
 #include <cstring>
 
-#include "schedule/job.hpp"
+#include "schedule/keeper.hpp"
 
 namespace assay::schedule {
 
@@ -37,14 +37,15 @@ int run_attached(const Words& command, const Facts& variables, const std::functi
   ::sigprocmask(SIG_BLOCK, &passed_on, nullptr);
   const Descriptor signals(::signalfd(-1, &passed_on, SFD_CLOEXEC | SFD_NONBLOCK));
 
-  Job job({.command = command}, {variables.begin(), variables.end()}, "", 0);
+  Keeper keeper;
+  keeper.start({{.command = command}, {variables.begin(), variables.end()}});
   std::optional<Ending> ending;
-  while (!(ending = job.take_ending())) {
-    std::array<pollfd, 2> watched{{{signals.get(), POLLIN}, {job.channel().descriptor(), POLLIN}}};
+  while (!(ending = keeper.take_ending())) {
+    std::array<pollfd, 2> watched{{{signals.get(), POLLIN}, {keeper.channel().descriptor(), POLLIN}}};
     ::poll(watched.data(), watched.size(), -1);
     for (signalfd_siginfo signal; ::read(signals.get(), &signal, sizeof signal) > 0;) {
       // The terminal's keys reach the command by themselves.
-      if (signal.ssi_code != SI_KERNEL || signal.ssi_signo == SIGHUP) job.signal(static_cast<int>(signal.ssi_signo));
+      if (signal.ssi_code != SI_KERNEL || signal.ssi_signo == SIGHUP) keeper.signal(static_cast<int>(signal.ssi_signo));
     }
   }
   if (ending->leftovers > 0) notify(fmt::format("left-over processes ended: {}", ending->leftovers));

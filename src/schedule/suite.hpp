@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
@@ -40,8 +41,10 @@ struct Suite {
   double default_timeout = 0;
 };
 
-/// Asks ctest for a build folder's tests. Resource types that contain "gpu" or `noun` mean devices. Throws InputError.
-Suite read_ctest_suite(const std::string& folder, const std::string& configuration, const std::string& noun);
+/// Asks ctest for a build folder's tests. Resource types that contain "gpu" or `noun` mean devices.
+/// `meanwhile` runs while ctest works. Throws InputError.
+Suite read_ctest_suite(const std::string& folder, const std::string& configuration, const std::string& noun,
+                       const std::function<void()>& meanwhile);
 
 /// A YAML file, by its extension, or else one shell command a line. Throws InputError.
 Suite read_test_list(const std::string& path);

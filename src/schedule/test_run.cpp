@@ -8,6 +8,7 @@
 
 #include "os/signals.hpp"
 #include "schedule/forecast.hpp"
+#include "schedule/keeper.hpp"
 
 namespace assay::schedule {
 namespace {
@@ -44,14 +45,14 @@ class TestRun {
   void run() {
     for (;; wait()) {
       if (interrupt_requested() && !std::exchange(record_.interrupted, true)) {
-        for (auto& [task, job] : running_) job->stop();
+        for (auto& [task, keeper] : running_) keeper->stop();
       }
       collect_endings();
       if (pool_.read_health()) follow_gpus();
       std::erase_if(unconfirmed_, [&](std::size_t task) { return conclude(task); });
       if (!record_.interrupted) dispatch();
       pool_.release_idle();
-      tidy_up();
+      end_unused_fixtures();
       record_.seconds = now() - began_;
       if (running_.empty() && (planner_.finished() || record_.interrupted)) return;
       const double done = total_work_ > 0 ? std::min(work_done_ / total_work_, 1.0) : 0;
@@ -61,10 +62,10 @@ class TestRun {
   }
 
  private:
-  /// A job whose keeper is still there, for a moment or for a fixture's processes.
-  struct Ended {
+  /// A keeper that stays for a fixture's processes.
+  struct Lingering {
     std::size_t task = 0, attempt = 0;
-    std::unique_ptr<Job> job;
+    std::unique_ptr<Keeper> keeper;
   };
 
   Attempt& attempt_of(std::size_t task) { return record_.tests[task].attempts.back(); }
@@ -72,7 +73,7 @@ class TestRun {
   void wait() {
     std::vector<const Channel*> channels;
     channels.reserve(running_.size());
-    for (auto& [task, job] : running_) channels.push_back(&job->channel());
+    for (auto& [task, keeper] : running_) channels.push_back(&keeper->channel());
     wait_for_any(channels, poll_seconds);
   }
 
@@ -97,7 +98,8 @@ class TestRun {
 
   /// Says why, where it does not start.
   std::optional<TestVerdict> start(std::size_t task, const Gpus& gpus) {
-    Test test = selection_.tests[task];
+    Job job{selection_.tests[task]};
+    Test& test = job.test;
     if (test.disabled) return TestVerdict{TestStatus::Disabled};
     for (const std::size_t setup : selection_.setups[task]) {
       if (const TestStatus status = record_.tests[setup].verdict().status; is_failure(status) || is_missing(status)) {
@@ -107,16 +109,19 @@ class TestRun {
     }
     if (test.command.empty() && !selection_.after[task].empty()) test.command = settings_.find_command(test);
     if (auto why = obstacle(test)) return why;
-    std::vector<Attempt>& attempts = record_.tests[task].attempts;
-    Attempt attempt{.gpus = gpus, .start = now() - began_};
-    attempt.log = settings_.log_folder + "/" + log_name(test, attempts.size() + 1);
-    const Environment changes = test_environment(test, pool_.confinement(gpus), static_cast<int>(gpus.size()));
+    while (!idle_.empty() && idle_.back()->gone()) idle_.pop_back();
     try {
-      running_[task] = std::make_unique<Job>(test, changes, attempt.log, test.timeout.value_or(settings_.timeout));
+      if (idle_.empty()) idle_.push_back(std::make_unique<Keeper>());
     } catch (const std::system_error& error) {
       return TestVerdict{TestStatus::NotRun, error.what()};
     }
-    attempts.push_back(std::move(attempt));
+    std::vector<Attempt>& attempts = record_.tests[task].attempts;
+    job.changes = test_environment(test, pool_.confinement(gpus), static_cast<int>(gpus.size()));
+    job.log = settings_.log_folder + "/" + log_name(test, attempts.size() + 1);
+    job.timeout = test.timeout.value_or(settings_.timeout);
+    attempts.push_back({.gpus = gpus, .start = now() - began_, .log = job.log});
+    (running_[task] = std::move(idle_.back()))->start(job);
+    idle_.pop_back();
     pool_.occupy(gpus);
     return std::nullopt;
   }
@@ -133,23 +138,26 @@ class TestRun {
       attempt.verdict = judge_test(selection_.tests[task], *ending);
       planner_.release(task);
       pool_.vacate(attempt.gpus);
-      if (ending->lingers) pool_.tolerate(attempt.gpus, +1);
       for (const int gpu : ending->stuck ? attempt.gpus : Gpus{})
         pool_.take_out(gpu, "a process of " + selection_.tests[task].name + " does not die", false);
-      ended_.push_back({task, record_.tests[task].attempts.size() - 1, std::move(current->second)});
+      if (ending->frees_keeper()) {
+        idle_.push_back(std::move(current->second));
+      } else if (ending->lingers) {
+        pool_.tolerate(attempt.gpus, +1);
+        lingering_.push_back({task, record_.tests[task].attempts.size() - 1, std::move(current->second)});
+      }
       running_.erase(current);
       unconfirmed_.push_back(task);
     }
   }
 
-  /// Apart from starting tests, since dropping a keeper may take a moment.
-  void tidy_up() {
-    ended_.remove_if([&](Ended& ended) {
-      const Attempt& attempt = record_.tests[ended.task].attempts[ended.attempt];
-      const bool repeated = &attempt != &attempt_of(ended.task);
-      if (attempt.ending.lingers && (repeated || !fixture_needed(ended.task))) ended.job->stop();
-      if (!ended.job->gone()) return false;
-      if (attempt.ending.lingers) pool_.tolerate(attempt.gpus, -1);
+  void end_unused_fixtures() {
+    lingering_.remove_if([&](Lingering& each) {
+      const Attempt& attempt = record_.tests[each.task].attempts[each.attempt];
+      const bool repeated = &attempt != &attempt_of(each.task);
+      if (repeated || !fixture_needed(each.task)) each.keeper->stop();
+      if (!each.keeper->gone()) return false;
+      pool_.tolerate(attempt.gpus, -1);
       return true;
     });
   }
@@ -162,12 +170,11 @@ class TestRun {
   }
 
   void follow_gpus() {
-    for (auto& [task, job] : running_) {
+    for (auto& [task, keeper] : running_) {
       Attempt& attempt = attempt_of(task);
       for (const int gpu : attempt.gpus) {
-        if (pool_.gpus()[gpu].broken) job->stop();
-        attempt.peak_memory =
-            std::max(attempt.peak_memory, pool_.memory_of(job->keeper_id(), gpu, began_ + attempt.start));
+        if (pool_.gpus()[gpu].broken) keeper->stop();
+        attempt.peak_memory = std::max(attempt.peak_memory, pool_.memory_of(keeper->id(), gpu, began_ + attempt.start));
       }
     }
   }
@@ -217,8 +224,9 @@ class TestRun {
   std::vector<double> work_;
   double total_work_ = 0, work_done_ = 0;
   const double began_ = now();
-  std::map<std::size_t, std::unique_ptr<Job>> running_;
-  std::list<Ended> ended_;
+  std::map<std::size_t, std::unique_ptr<Keeper>> running_;
+  std::vector<std::unique_ptr<Keeper>> idle_;
+  std::list<Lingering> lingering_;
   std::vector<std::size_t> unconfirmed_;
 };
 

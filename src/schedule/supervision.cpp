@@ -1,4 +1,4 @@
-#include "schedule/job.hpp"
+#include "schedule/supervision.hpp"
 
 #include <fcntl.h>
 #include <poll.h>
@@ -9,7 +9,7 @@
 #include <algorithm>
 #include <cmath>
 #include <csignal>
-#include <cstring>
+#include <utility>
 
 #include "os/clock.hpp"
 #include "os/files.hpp"
@@ -25,9 +25,9 @@ constexpr double kill_patience = 30;  // a driver may take long to free a large 
 
 double now() { return real_clock().now(); }
 
-class Keeper {
+class Supervision {
  public:
-  Keeper(const Test& test, Channel& parent) : test_(test), parent_(parent), watch_(test) {
+  Supervision(const Test& test, Channel& parent) : test_(test), parent_(parent), watch_(test) {
     sigset_t watched;
     ::sigemptyset(&watched);
     for (const int number : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) ::sigaddset(&watched, number);
@@ -58,7 +58,8 @@ class Keeper {
     own_group_ = launch.group == 0;
   }
 
-  void keep(double timeout) {
+  Ending keep(double timeout) {
+    read_orders();  // one may have been read along with the job
     deadline_ = timeout > 0 ? started_ + timeout : HUGE_VAL;
     while (!concluded_ && !stopping_ && now() < deadline_) step(deadline_);
     conclude(stopping_ ? Ending::Kind::Stopped : Ending::Kind::TimedOut, 0);
@@ -71,7 +72,10 @@ class Keeper {
       while (has_children_ && !stopping_) step(HUGE_VAL);
     }
     end_descendants();
+    ::prctl(PR_SET_PDEATHSIG, SIGKILL);
     if (!ending_.lingers) report();
+    if (::getppid() != owner_) ::_exit(0);
+    return ending_;
   }
 
  private:
@@ -157,6 +161,7 @@ class Keeper {
 
   const Test& test_;
   Channel& parent_;
+  const pid_t owner_ = ::getppid();
   OutputWatch watch_;
   Descriptor signals_, output_, log_;
   Ending ending_;
@@ -167,48 +172,15 @@ class Keeper {
 
 }  // namespace
 
-// A worker's standard output is redirected, so an attached command gets a copy made before.
-Job::Job(const Test& test, const Environment& changes, const std::string& log, double timeout)
-    : Job(test, changes, log, timeout, Descriptor(log.empty() ? ::fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 3) : -1)) {}
-
-Job::Job(const Test& test, const Environment& changes, const std::string& log, double timeout, const Descriptor& output)
-    : keeper_([&, group = ::getpgrp()](Channel& parent) {
-        for (const auto& [name, value] : changes) {
-          value ? ::setenv(name.c_str(), value->c_str(), 1) : ::unsetenv(name.c_str());
-        }
-        Keeper keeper(test, parent);
-        parent.send(std::to_string(::getpid()));
-        if (log.empty()) {
-          keeper.start({test.command, test.folder, {STDIN_FILENO, output.get(), STDERR_FILENO}, group});
-        } else {
-          keeper.start_logged(log);
-        }
-        keeper.keep(timeout);
-      }) {}
-
-Job::~Job() {
-  stop();
-  for (const double end = now() + term_grace + kill_patience + 5; !gone() && now() < end;)
-    wait_for_any({&channel()}, 1);
-}
-
-std::optional<Ending> Job::take_ending() {
-  if (ended_) return std::nullopt;
-  std::optional<std::string> message = channel().try_receive();
-  if (message && keeper_id_ == 0) {
-    keeper_id_ = std::stoi(*message);
-    message = channel().try_receive();
+Ending supervise(const Job& job, const Attachment& attachment, Channel& parent) {
+  Supervision supervision(job.test, parent);
+  if (job.log.empty()) {
+    supervision.start(
+        {job.test.command, job.test.folder, {STDIN_FILENO, attachment.output, STDERR_FILENO}, attachment.group});
+  } else {
+    supervision.start_logged(job.log);
   }
-  if (!message && !channel().closed()) return std::nullopt;
-  ended_ = true;
-  Ending ending;
-  if (message) std::memcpy(&ending, message->data(), sizeof ending);
-  return ending;
-}
-
-bool Job::gone() {
-  channel().try_receive();
-  return channel().closed();
+  return supervision.keep(job.timeout);
 }
 
 }  // namespace assay::schedule
