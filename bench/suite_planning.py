@@ -1,6 +1,7 @@
 """Times `assay test --dry-run` on a large suite drawn from a workload, beside the ctest listing that it includes.
 
-The workload is a CSV file with the columns run_type and seconds. Peak memory is that of the largest process.
+The workload is a CSV file with the columns run_type and seconds. To time assay's own share, a script that prints the saved
+listing stands in for ctest. Peak memory is that of the largest process.
 """
 
 import argparse
@@ -42,15 +43,22 @@ def main() -> None:
     args = parser.parse_args()
     with args.workload.open(newline="") as file:
         rows = list(csv.DictReader(file))
+    plan = [str(args.assay.resolve()), "test", "--dry-run", "--simulate", "h100x8"]
+    listing = ["ctest", "--show-only=json-v1"]
     commands = {
-        "assay test --dry-run": [str(args.assay.resolve()), "test", "--dry-run", "--simulate", "h100x8"],
-        "ctest's listing alone": ["ctest", "--show-only=json-v1"],
+        "assay test --dry-run": plan,
+        "ctest's listing alone": listing,
+        "assay on the saved listing": ["env", "PATH=.", *plan],
     }
 
     print("| suite | command | median s | peak MB |\n| --- | --- | ---: | ---: |")
     for suite, tangled in (("labels and costs", False), ("also locks, dependencies and memory needs", True)):
         with tempfile.TemporaryDirectory() as folder:
             write_suite(Path(folder), rows, args.tests, tangled)
+            with Path(folder, "listing.json").open("w") as saved:
+                subprocess.run(listing, cwd=folder, stdout=saved, check=True)
+            Path(folder, "ctest").write_text("#!/bin/sh\nexec /bin/cat listing.json\n")
+            Path(folder, "ctest").chmod(0o755)
             for name, command in commands.items():
                 times, sizes = zip(*(measure(command, folder) for _ in range(5)), strict=True)
                 print(f"| {suite} | {name} | {statistics.median(times):.2f} | {max(sizes):.0f} |", flush=True)

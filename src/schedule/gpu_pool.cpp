@@ -61,8 +61,8 @@ void GpuPool::take_sample(int index, const monitor::DeviceState& sample) {
     return take_out(index, fault + "; --force would use it", true);
   gpu.live = sample.live();
   if (!gpu.live) {
-    if (gpu.healthy_at > 0 && now() - gpu.healthy_at > settings_.deadline)
-      take_out(index, sample.reason, sample.condition == monitor::Condition::Stale);
+    if (now() - std::max(gpu.healthy_at, began_) > settings_.deadline)
+      take_out(index, "it cannot be read: " + sample.reason, sample.condition == monitor::Condition::Stale);
     return;
   }
   gpu.healthy_at = sample.sampled_at;
@@ -83,7 +83,8 @@ bool GpuPool::read_health() {
 
 void GpuPool::lease(Gpu& gpu) {
   const bool used = !gpu.in_use.empty() && !settings_.force;
-  const bool foreign = used && !gpu.lease.use.held_elsewhere();
+  if (used && gpu.lease.use.held_elsewhere()) gpu.leased_elsewhere_at = now();
+  const bool foreign = used && now() > gpu.leased_elsewhere_at + afterglow;
   gpu.foreign_since = foreign ? gpu.foreign_since.value_or(now()) : Figure();
   if (foreign) {
     gpu.why = gpu.in_use;

@@ -36,7 +36,7 @@ class GpuPool {
     double healthy_at = 0;  ///< when its last good sample began
     bool live = false;
     int tenants = 0, guests = 0;
-    double vacated_at = -HUGE_VAL;
+    double vacated_at = -HUGE_VAL, leased_elsewhere_at = -HUGE_VAL;
     std::string in_use;  ///< by processes that are not ours
     Figure foreign_since, idle_bytes;
   };
@@ -89,6 +89,7 @@ class GpuPool {
   std::string no_driver_;
   std::vector<Gpu> gpus_;
   std::unique_ptr<monitor::Sampler> sampler_;
+  double began_ = real_clock().now();
   Figure waiting_since_;
   bool told_of_wait_ = false;
 };

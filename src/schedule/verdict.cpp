@@ -6,7 +6,6 @@
 
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "core/units.hpp"
 #include "os/files.hpp"
 
 namespace assay::schedule {
@@ -86,7 +85,7 @@ TestVerdict judge_test(const Test& test, const Ending& ending) {
       return {Unstartable, fmt::format("cannot start {}: {}", test.command.empty() ? "it" : test.command[0],
                                        std::strerror(ending.code))};
     case Ending::Kind::Signalled: return {Failed, fmt::format("signal {} ({})", ending.code, ::strsignal(ending.code))};
-    case Ending::Kind::TimedOut: return {TimedOut, fmt::format("ended after {} s", format_number(ending.seconds))};
+    case Ending::Kind::TimedOut: return {TimedOut, fmt::format("ended after {:.1f} s", ending.seconds)};
     case Ending::Kind::Stopped: return {Interrupted, "stopped before its end"};
     case Ending::Kind::Abandoned: return {Failed, "the process that watched it was killed"};
     case Ending::Kind::Exited: break;

@@ -142,6 +142,12 @@ def test_a_gpu_that_fails_is_taken_out_and_its_test_rerun(assay, fault, cause):
         assert any(word in attempts[0]["reason"] for word in cause.split("|"))
 
 
+def test_a_gpu_that_hangs_the_driver_is_taken_out(assay):
+    yaml_suite(assay, [f"[ $CUDA_VISIBLE_DEVICES != {uuids(assay)[0]} ] || sleep 100"])
+    result = assay(LIST + " --devices 0,1 --fault hang@0 --deadline 4")
+    assert result.code == 0 and result.subjects("warn") == {"gpu0"}
+
+
 def test_a_gpu_with_an_earlier_hardware_fault_is_left_out(assay, node):
     node.plug(range(3))
     node.kernel_log(
