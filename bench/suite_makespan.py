@@ -22,9 +22,8 @@ def write_suite(folder: Path, workload: Workload, gpus: int, with_costs: bool) -
     for name, (run_type, width, seconds) in workload.items():
         cost = f"COST {seconds:.6f}" if with_costs else ""
         lines.append(f"add_test({name} sleep {seconds:.6f})")
-        lines.append(
-            f'set_tests_properties({name} PROPERTIES LABELS RUN_TYPE={run_type} RESOURCE_GROUPS "{width},gpus:1" {cost})'
-        )
+        groups = f'RESOURCE_GROUPS "{width},gpus:1"'
+        lines.append(f"set_tests_properties({name} PROPERTIES LABELS RUN_TYPE={run_type} {groups} {cost})")
     (folder / "CTestTestfile.cmake").write_text("\n".join(lines) + "\n")
     resources = {"version": {"major": 1, "minor": 0}, "local": [{"gpus": [{"id": str(i)} for i in range(gpus)]}]}
     (folder / "gpus.json").write_text(json.dumps(resources))

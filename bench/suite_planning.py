@@ -1,7 +1,7 @@
 """Times `assay test --dry-run` on a large suite drawn from a workload, beside the ctest listing that it includes.
 
-The workload is a CSV file with the columns run_type and seconds. To time assay's own share, a script that prints the saved
-listing stands in for ctest. Peak memory is that of the largest process.
+The workload is a CSV file with the columns run_type and seconds. To time assay's own share, a script that prints the
+saved listing stands in for ctest. Peak memory is that of the largest process.
 """
 
 import argparse

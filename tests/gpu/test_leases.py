@@ -15,7 +15,8 @@ assert status in (0, 100), status  # 100: no device
 assert status == 100 or cuda.cuDeviceGetCount(ctypes.byref(count)) == 0
 for index in reversed(range(count.value)):
     identity = ctypes.create_string_buffer(16)
-    assert cuda.cuDeviceGet(ctypes.byref(device), index) == 0 and cuda.cuDeviceGetUuid(identity, device) == 0
+    assert cuda.cuDeviceGet(ctypes.byref(device), index) == 0
+    assert cuda.cuDeviceGetUuid_v2(identity, device) == 0
     print(f"GPU-{uuid.UUID(bytes=identity.raw)}", flush=True)
 if len(sys.argv) > 1:
     assert cuda.cuDevicePrimaryCtxRetain(ctypes.byref(context), device) == 0 and cuda.cuCtxSetCurrent(context) == 0
