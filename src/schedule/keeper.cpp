@@ -21,7 +21,10 @@ constexpr std::array carried{&Test::command,       &Test::pass_patterns,    &Tes
 
 std::string pack(const Job& job) {
   std::string message{job_mark};
-  const auto put = [&](const auto& value) { message += fmt::format("{}", value).c_str() + std::string(1, '\0'); };
+  const auto put = [&](const auto& value) {
+    const std::string word = fmt::format("{}", value);
+    message.append(word, 0, word.find('\0')).push_back('\0');
+  };
   for (const auto list : carried) {
     put((job.test.*list).size());
     for (const std::string& word : job.test.*list) put(word);
