@@ -1,14 +1,10 @@
 #include "checks/rank.hpp"
 
-#include <fmt/core.h>
-
-#include <future>
 #include <set>
-#include <thread>
 
 #include "checks/meeting.hpp"
+#include "checks/responsive.hpp"
 #include "core/text.hpp"
-#include "core/units.hpp"
 
 namespace assay {
 namespace {
@@ -52,22 +48,6 @@ void Rank::validate(const Settings& settings) {
     throw InputError("rendezvous and nodes go together; give both");
 }
 
-template <class Result, class Work>
-std::optional<Result> Rank::while_responsive(double allowance, Work work) {
-  // The thread may never return, so it is detached and shares in the communicator.
-  std::packaged_task<Result()> task([communicator = communicator_, work] { return work(*communicator); });
-  std::future<Result> result = task.get_future();
-  std::thread(std::move(task)).detach();
-  const double give_up = real_clock().now() + context_.settings().seconds("timeout") + allowance;
-  while (result.wait_for(std::chrono::milliseconds(20)) != std::future_status::ready) {
-    context_.tick();
-    if (real_clock().now() < give_up) continue;
-    communicator_->touch_device();  // if the device is what hangs, this rank falls silent here
-    return std::nullopt;
-  }
-  return result.get();
-}
-
 Rank::Rank(Context& context, std::uint64_t largest_bytes, int iterations)
     : context_(context),
       spec_{.rank = context.position(), .ranks = 0, .largest_bytes = largest_bytes, .calls_at_largest = iterations} {
@@ -84,21 +64,14 @@ Rank::Rank(Context& context, std::uint64_t largest_bytes, int iterations)
   spec_.shares_device = std::ssize(distinct) < spec_.ranks;
 
   communicator_ = context.device().communicator(spec_);
-  const std::string id = exchange.all_gather(spec_.rank == 0 ? communicator_->create_id() : "-").front();
-  const auto connected = while_responsive<bool>(0, [id](Communicator& communicator) {
-    communicator.connect(id);
-    return true;
-  });
-  if (is_among("late", context.share(connected ? "" : "late"))) {
-    throw Failure(Outcome::Unavailable, fmt::format("the ranks did not connect within {}; NCCL_DEBUG=INFO shows why",
-                                                    format_elapsed(context.settings().seconds("timeout"))));
-  }
+  connect_ranks(context, communicator_,
+                exchange.all_gather(spec_.rank == 0 ? communicator_->create_id() : "-").front());
 }
 
 std::optional<CollectiveResult> Rank::run(const CollectiveSpec& spec, int timed_calls) {
   constexpr double slowest_bytes_per_second = 0.5e9;  // a slow link is for the limits to judge, and is no stall
-  return while_responsive<CollectiveResult>(
-      static_cast<double>(spec.bytes) * timed_calls / slowest_bytes_per_second,
+  return while_responsive(
+      context_, communicator_, static_cast<double>(spec.bytes) * timed_calls / slowest_bytes_per_second,
       [spec, timed_calls](Communicator& communicator) { return communicator.run(spec, timed_calls); });
 }
 

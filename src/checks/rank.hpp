@@ -27,9 +27,6 @@ class Rank {
   std::optional<CollectiveResult> run(const CollectiveSpec& spec, int timed_calls);
 
  private:
-  template <class Result, class Work>
-  std::optional<Result> while_responsive(double allowance, Work work);
-
   Context& context_;
   CommunicatorSpec spec_;
   std::shared_ptr<Communicator> communicator_;
