@@ -14,6 +14,7 @@ execute_process(COMMAND ${ASSAY_NVCC} --list-gpu-code OUTPUT_VARIABLE known_targ
 set(ASSAY_GENCODE -gencode=arch=compute_80,code=compute_80)
 foreach(sm 80 86 89 90 100 120)
   if(known_targets MATCHES "sm_${sm}\n")
+    string(REPLACE 90 90a sm ${sm})  # with Hopper's own instructions
     list(APPEND ASSAY_GENCODE -gencode=arch=compute_${sm},code=sm_${sm})
   else()
     message(STATUS "This nvcc lacks sm_${sm}: such GPUs will compile the embedded PTX")
