@@ -13,3 +13,11 @@ rules:
     unit: TFLOPS
     source: 45 to 67% of the datasheet rates in stas00/ml-engineering; not confirmed by assay on this model
     action: Check the clocks, the power limit and the clock events. If all are normal, have the GPU replaced.
+  - id: train.alone
+    term: Training
+    metric: train.alone
+    when: {model: xl, batch: [4, 8]}
+    min: 10000
+    unit: tokens/s
+    source: 55% of compute.burst's floor for BF16; not confirmed by assay on this model
+    action: Check the clocks, the power limit and the clock events. If all are normal, have the GPU replaced.

@@ -211,9 +211,25 @@ rules:
     action: Check the CPU's power saving, and the number of switches on the way.
   - {id: rdma.ping, labels: {path: two-node}, source: *contract}
 
+  - id: training
+    term: Training
+    metric: train.tokens
+    labels: {model: xl, ranks: 8}
+    min: 45000
+    unit: tokens/s
+    source: *contract
+    action: See which rank computes longest, and check the NVLinks.
+  - id: train.steps
+    term: Training
+    metric: train.steps
+    min: 50
+    unit: count
+    breach: missing
+    source: *contract
+    action: Run --level full, which trains for 50 steps.
+
   - {id: soak.temperature, max: 85, source: *contract}
   - {id: soak.remapped, breach: fail, source: *contract}
   - {id: soak.link_errors, breach: fail, source: *contract}
   - {id: soak.xids_other, breach: fail, source: *contract}
   - {id: memory.growth_24h, required: true, source: *contract}
-  - {id: training, term: Training, source: *contract, not_covered: assay does not run the training steps}

@@ -104,3 +104,28 @@ rules:
     breach: warn
     source: 89% of the 472 GB/s at 2 GB in Azure/AI-benchmarking-guide
     action: See with NCCL_DEBUG=INFO whether NVLS is in use.
+  - id: train.alone
+    term: Training
+    metric: train.alone
+    labels: {model: xl, batch: 8}
+    min: 40000
+    unit: tokens/s
+    source: about 80% of what assay measured on an H200, which has the H100's processor
+    action: Check the clocks, the power limit and the clock events. If all are normal, have the GPU replaced.
+  - id: train.scaling
+    term: Training
+    metric: train.scaling
+    when: {model: xl, batch: 8}
+    min: 65
+    unit: "%"
+    source: assay's margin for NVLink; not confirmed on several GPUs
+    action: Check the NVLinks, Fabric Manager and ACS. The nccl and peer checks name a slow GPU.
+  - id: train.tokens
+    term: Training
+    metric: train.tokens_per_device
+    when: {model: xl, batch: 8}
+    min: 38000
+    unit: tokens/s
+    breach: warn  # the two rules above fail the part that is to blame
+    source: 95% of train.alone's floor; not confirmed on several GPUs
+    action: See which rank computes longest, and check the NVLinks.

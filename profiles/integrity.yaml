@@ -123,6 +123,34 @@ rules:
     unit: count
     source: a collective must end
     action: Check the NVLinks, Fabric Manager and ACS. NCCL_DEBUG=INFO shows where it waits.
+  - id: train.errors
+    term: Training
+    metric: train.errors
+    max: 0
+    unit: count
+    source: results must match the host's, repeat bit for bit, and be numbers
+    action: *wrong_results
+  - id: train.agreement
+    term: Training
+    metric: train.fingerprint
+    labels: {tensor: [gradients, weights]}
+    compare: agree
+    source: GPUs of one model give the same gradients for the same batch, and all ranks keep the same weights
+    action: *wrong_results
+  - id: train.bad_losses
+    term: Training
+    metric: train.bad_losses
+    max: 0
+    unit: count
+    source: on healthy GPUs this training is stable
+    action: Take the node out of service. The compute, memory and nccl checks show which part corrupts data.
+  - id: train.stalls
+    term: Training
+    metric: train.stalls
+    max: 0
+    unit: count
+    source: a step must end
+    action: Check the NVLinks, Fabric Manager and ACS. NCCL_DEBUG=INFO shows where it waits.
   - id: soak.ecc_double
     term: Soak
     metric: soak.ecc_double

@@ -28,7 +28,7 @@ const std::vector<Check>& all_checks() {
   static const std::vector<Check> checks{
       inventory_check(), gpudirect_check(), xid_check(),  health_check(), nvlink_check(),  fabric_check(),
       ports_check(),     pcie_check(),      copy_check(), memory_check(), compute_check(), stress_check(),
-      peer_check(),      jitter_check(),    nccl_check(), rdma_check(),   dcgm_check()};
+      peer_check(),      jitter_check(),    nccl_check(), train_check(),  rdma_check(),    dcgm_check()};
   return checks;
 }
 
@@ -51,7 +51,7 @@ Catalog metric_catalog() {
                           {"link", link_names.all()},
                           {"load", {"full", "limited", "pulsed", "rotating"}},
                           {"memory", {"local", "unplaced", "pageable"}},
-                          {"method", {"exact", "repeat", "sampled"}},
+                          {"method", {"exact", "repeat", "sampled", "finite"}},
                           {"mode", {"alone", "together"}},
                           {"operation", collective_names.all()},
                           {"path", {"loopback", "two-node", "unknown"}},
@@ -61,6 +61,7 @@ Catalog metric_catalog() {
                           {"route", {"host", "peer"}},
                           {"severity", {"fatal", "other"}},
                           {"side", {"h2d", "d2h", "forward", "reverse"}},
+                          {"tensor", {"gradients", "weights"}},
                           {"timing", {"burst", "sustained"}},
                           {"way", {"out", "in"}},
                           {"ways", {"one", "both"}},

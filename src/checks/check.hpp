@@ -64,6 +64,7 @@ Check ports_check();
 Check peer_check();
 Check jitter_check();
 Check nccl_check();
+Check train_check();
 Check rdma_check();
 Check dcgm_check();
 

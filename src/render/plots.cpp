@@ -93,6 +93,22 @@ std::string jitter_histograms(const Report& report) {
   return out;
 }
 
+std::string loss_curve(const Report& report) {
+  const Measurement* loss = report.find("train.loss", node_subject);
+  if (loss == nullptr || loss->samples.size() < 2) return "";
+  const std::vector<double>& curve = loss->samples;
+  const double highest = describe(curve).max;
+  const std::size_t rows = std::min<std::size_t>(curve.size(), 12);
+  std::string out = "\nLoss by step\n";
+  for (std::size_t row = 0; row < rows; ++row) {
+    const std::size_t step = row * (curve.size() - 1) / (rows - 1);
+    const double length = curve[step] > 0 ? std::ceil(40 * (curve[step] / highest)) : 1;
+    out +=
+        fmt::format("{:>6} {:>7.3f} {}\n", step + 1, curve[step], std::string(static_cast<std::size_t>(length), '#'));
+  }
+  return out;
+}
+
 std::string jitter_csv(const Report& report) {
   std::string out;
   for (const Measurement& forward : report.measurements) {

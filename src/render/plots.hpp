@@ -12,6 +12,9 @@ std::string heat_maps(const Report& report, std::string_view metric, std::size_t
 /// A histogram of each series of the jitter check.
 std::string jitter_histograms(const Report& report);
 
+/// The training's loss as bars, at up to a dozen of its steps; "" where it did not run.
+std::string loss_curve(const Report& report);
+
 /// One row for each copy of the jitter check; "" where it did not run.
 std::string jitter_csv(const Report& report);
 

@@ -69,7 +69,7 @@ std::string render_text(const Report& report, bool colour) {
 
   const Table table = report.scope.bench ? measurement_table(bench_measurements(report)) : device_table(report);
   if (!table.rows.empty()) out += "\n" + to_text(table);
-  if (report.scope.bench) out += jitter_histograms(report);
+  if (report.scope.bench) out += jitter_histograms(report) + loss_curve(report);
   out += heat_maps(report, "peer.bandwidth", report.scope.bench ? 16 : 1, colour) +
          heat_maps(report, "peer.latency", report.scope.bench ? 2 : 0, colour);
   for (const Problem& problem : problems_of(report)) out += "\n" + problem_text(report, problem, colour);

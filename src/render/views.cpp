@@ -29,6 +29,7 @@ std::vector<Column> headline_columns() {
   }
   columns.push_back({"W", "under stress", "stress.power", {{"phase", "steady"}}});
   columns.push_back({"°C", "under stress", "stress.temperature", {{"phase", "steady"}}});
+  columns.push_back({"TRAIN", "tokens/s alone", "train.alone", {}});
   columns.push_back({"mean W", "over the soak", "soak.power"});
   columns.push_back({"top °C", "over the soak", "soak.temperature"});
   columns.push_back({"ECC a day", "over the soak", "soak.ecc_single"});
@@ -105,7 +106,8 @@ Table measurement_table(const std::vector<const Measurement*>& measurements) {
   for (const Measurement* each : measurements) {
     std::vector<std::string> labels;
     for (const auto& [key, value] : each->labels)
-      labels.push_back(is_among(key, {"p", "ranks", "nodes", "self_test"}) ? fmt::format("{}={}", key, value) : value);
+      labels.push_back(is_among(key, {"p", "batch", "ranks", "nodes", "self_test"}) ? fmt::format("{}={}", key, value)
+                                                                                    : value);
     Table::Row& row = table.rows.emplace_back(
         Table::Row{each->subject, each->metric, join(labels, " "),
                    each->reading.value ? format_number(*each->reading.value) : "-", each->unit});

@@ -155,10 +155,7 @@ def test_the_strict_contract_fails_a_healthy_node_and_says_why(assay):
     result = assay("accept --simulate h100x8 --level full --profile h100-production-strict --json")
     assert result.rules("fail") == {"stress.no_power_cap", "stress.temperature_spread", "nccl.all_reduce_small"}
     assert all("Healthy" in f["note"] for f in result.findings("fail"))
-    assert {rule for rule in result.rules("missing") if not rule.startswith("rdma.")} == {
-        "training",
-        "memory.growth_24h",
-    }
+    assert {rule for rule in result.rules("missing") if not rule.startswith("rdma.")} == {"memory.growth_24h"}
     assert result.findings("pass", "copy.host.h2d")[0]["defined_in"] == "h100-sxm"
 
 
