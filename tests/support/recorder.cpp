@@ -4,15 +4,21 @@
 
 namespace assay::testing {
 
-Recorder::Recorder(Backend& backend, const DeviceInfo& info, Device& device) : backend_(backend), device_(device) {
+Recorder::Recorder(Backend& backend, const DeviceInfo& info, Device& device, std::size_t ranks)
+    : backend_(backend), device_(device), ranks_(ranks) {
   report_.inventory.devices.push_back(info);
   report_.inventory.devices.front().subject = "gpu0";
 }
 
 void Recorder::run(const std::string& check, const Facts& knobs) {
   const Check& found = find_check(check);
-  Context context({*this, backend_, report_.inventory, report_.scope, &report_.inventory.devices.front(),
-                   [this](const DeviceInfo&) -> Device& { return device_; }},
+  Context context({*this,
+                   backend_,
+                   report_.inventory,
+                   report_.scope,
+                   &report_.inventory.devices.front(),
+                   [this](const DeviceInfo&) -> Device& { return device_; },
+                   {ranks_, &report_.inventory.devices.front()}},
                   Settings(found.knobs, Level::Quick, knobs));
   if (found.stage == Check::Stage::Load) context.guard_temperature();
   found.on_device(context);
@@ -27,7 +33,9 @@ void Recorder::emit(const Measurement& measurement) {
 }
 
 const Measurement& Recorder::get(std::string_view metric, const Labels& labels) const {
-  if (const Measurement* found = report_.find(metric, "gpu0", labels)) return *found;
+  for (const char* subject : {"gpu0", "node"}) {
+    if (const Measurement* found = report_.find(metric, subject, labels)) return *found;
+  }
   throw std::out_of_range("no measurement " + std::string(metric) + " with " + format_labels(labels));
 }
 

@@ -7,7 +7,8 @@ namespace assay::testing {
 /// Runs one check on one device in this process, and keeps what it measures.
 class Recorder final : public Supervisor {
  public:
-  Recorder(Backend& backend, const DeviceInfo& info, Device& device);
+  /// With several `ranks`, it is the first of them, and the others all share what it does.
+  Recorder(Backend& backend, const DeviceInfo& info, Device& device, std::size_t ranks = 1);
 
   /// With the quick level's settings, except for `knobs`.
   void run(const std::string& check, const Facts& knobs = {});
@@ -23,13 +24,14 @@ class Recorder final : public Supervisor {
 
   void emit(const Measurement& measurement) override;
   void beat(double /*fraction_done*/, double /*patience*/) override {}
-  std::vector<std::string> share(const std::string& own) override { return {own}; }
+  std::vector<std::string> share(const std::string& own) override { return {ranks_, own}; }
   void suspect(const std::string& /*subject*/) override {}
   void take_turn() override {}
 
  private:
   Backend& backend_;
   Device& device_;
+  std::size_t ranks_;
   Report report_;
 };
 

@@ -1,0 +1,55 @@
+"""The training check on a real GPU, alone and as two ranks."""
+
+import os
+import shutil
+import signal
+import subprocess
+import time
+
+import pytest
+
+
+def curve(result):
+    assert result.code == 0, result.messages("missing") + result.messages("fail")
+    return result.measurements("train.loss")[0]["samples"]
+
+
+def test_the_loss_falls_and_a_second_run_gives_the_same_bits(assay):
+    first, second = (assay("bench train --devices 0 --model small --batch 2 --json") for _ in range(2))
+    assert curve(first) == curve(second) and curve(first)[-1] < 0.95 * curve(first)[0]
+    for tensor in "gradients", "weights":
+        assert first.value("train.fingerprint", tensor=tensor) == second.value("train.fingerprint", tensor=tensor)
+
+
+def test_two_ranks_learn_as_one_does_with_the_doubled_batch(assay):
+    one, two = (
+        assay(f"bench train --model tiny --steps 18 --json {flags}")
+        for flags in ("--devices 0 --batch 4", "--devices 0,0 --batch 2")
+    )
+    assert curve(two) == pytest.approx(curve(one), rel=1e-3)
+    assert len({m["value"] for m in two.measurements("train.fingerprint", tensor="weights")}) == 1
+
+
+@pytest.mark.parametrize("signal_number, code, outcome", [(signal.SIGKILL, 3, "crashed"), (signal.SIGSTOP, 1, "hung")])
+def test_a_rank_that_is_killed_or_stuck_is_named_and_leaves_no_process(assay, signal_number, code, outcome):
+    process = assay.start("bench train --devices 0,0 --model tiny --steps 100000 --timeout 2s --deadline 6s --json")
+    assert any("train" in line for line in process.stderr)
+    time.sleep(4)
+    workers = [int(pid) for pid in subprocess.check_output(["pgrep", "-P", str(process.pid)]).split()]
+    os.kill(workers[-1], signal_number)
+    result = assay.finish(process)
+    ranks = [r for r in result.report["results"] if r["check"] == "train"]
+    assert (result.code, [r["outcome"] for r in ranks]) == (code, ["skipped", outcome])
+    assert not any(os.path.exists(f"/proc/{pid}") for pid in workers)
+
+
+@pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="compute-sanitizer is not installed")
+@pytest.mark.parametrize("tool", ["memcheck", "racecheck", "synccheck"])
+def test_the_sanitizer_finds_nothing(assay, tool):
+    tiny = [assay.program.with_name("dump_training"), assay.folder, *"2 192 256 1024 1 2 0 1".split()]
+    only_ours = (
+        ["--kernel-name-exclude", "regex=nvjet|gemm|cutlass"] if tool == "racecheck" else []
+    )  # or it takes minutes
+    command = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "9", *only_ours, *tiny]
+    done = subprocess.run(command, capture_output=True, text=True, timeout=300)
+    assert done.returncode == 0 and " 0 errors" in done.stdout.replace("(", " "), done.stdout[-3000:]
