@@ -104,6 +104,7 @@ def main() -> None:
     parser.add_argument("--compile", action="store_true", help="compile each block")
     args = parser.parse_args()
 
+    torch.manual_seed(0)
     torch.set_default_device("cuda")
     model = Gpt(XL)
     texts = [make_text(XL, args.batch) for _ in range(2 + args.steps)]

@@ -46,10 +46,9 @@ def test_a_rank_that_is_killed_or_stuck_is_named_and_leaves_no_process(assay, si
 @pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="compute-sanitizer is not installed")
 @pytest.mark.parametrize("tool", ["memcheck", "racecheck", "synccheck"])
 def test_the_sanitizer_finds_nothing(assay, tool):
-    tiny = [assay.program.with_name("dump_training"), assay.folder, *"2 192 256 1024 1 2 0 1".split()]
-    only_ours = (
-        ["--kernel-name-exclude", "regex=nvjet|gemm|cutlass"] if tool == "racecheck" else []
-    )  # or it takes minutes
-    command = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "9", *only_ours, *tiny]
+    program = [assay.program.with_name("dump_training"), assay.folder, *"2 192 256 1024 1 2 0 1".split()]
+    if tool == "racecheck":  # it is too slow on cuBLASLt's kernels, and faults when told to leave them out
+        program = [assay.program.with_name("gpu_tests"), "--gtest_filter=Training.*Attention*:Training.Reductions*"]
+    command = ["compute-sanitizer", "--tool", tool, "--error-exitcode", "9", *program]
     done = subprocess.run(command, capture_output=True, text=True, timeout=300)
     assert done.returncode == 0 and " 0 errors" in done.stdout.replace("(", " "), done.stdout[-3000:]

@@ -2,6 +2,8 @@
 
 #include <gtest/gtest.h>
 
+#include <cmath>
+
 #include "support/plain_transformer.hpp"
 #include "support/recorder.hpp"
 #include "vendors/data/reference.hpp"
@@ -47,6 +49,8 @@ class Training : public ::testing::Test {
     return numbers;
   }
 
+  static Word address(std::span<std::uint16_t> numbers) { return reinterpret_cast<Word>(numbers.data()); }
+
   static Numbers decoded(std::span<const std::uint16_t> numbers) {
     Numbers all;
     for (const std::uint16_t bits : numbers) all.push_back(same_bits<float>(std::uint32_t{bits} << 16));
@@ -56,7 +60,6 @@ class Training : public ::testing::Test {
   void expect_right_attention(const std::vector<EmbeddedFile>& images) {
     const Transformer model{1, 192, 640, 512};
     const unsigned rows = 2 * model.context, count = rows * model.width;
-    const auto address = [](std::span<std::uint16_t> numbers) { return reinterpret_cast<Word>(numbers.data()); };
     for (const double largest : {0.5, 4.0}) {  // nearly even weights, and sharp ones
       const auto qkv = random_numbers(3 * count, largest), output_gradient = random_numbers(count, 1);
       const auto output = shared_numbers(count), qkv_gradient = shared_numbers(3 * count);
@@ -95,6 +98,52 @@ TEST_F(Training, SoDoesTheAttentionOfOtherChips) {
   std::vector<EmbeddedFile> images = portable_attention_images();  // the first image of a name is the one used
   for (const EmbeddedFile& image : training_kernel_images()) images.push_back(image);
   expect_right_attention(images);
+}
+
+// This and the next take the other kernels with shared memory through racecheck, for which cuBLASLt's are too slow.
+TEST_F(Training, ReductionsOfTheNormSumRowsAndColumns) {
+  const Transformer model{1, 1600, 128, 512};
+  const unsigned rows = model.context, width = model.width;
+  const auto input = random_numbers(rows * width, 3), pull = random_numbers(rows * width, 1);
+  const auto gain = random_numbers(2 * width, 1), sums = shared_numbers(3 * width);
+  const auto output = shared_numbers(rows * width), gradient = shared_numbers(rows * width);
+  const nvidia::DeviceMemory moments = gpu().allocate(8 * rows),
+                             strips = gpu().allocate(12 * width * rows / strip_rows);
+  const Partials partials{strips.get(), 3 * width};
+  const Operators operators(gpu(), model, rows);
+  operators.normalize({address(input), address(output), address(gain), moments.get()});
+  operators.normalize_backward(
+      {address(pull), address(input), address(gain), moments.get(), 0, address(gradient), partials});
+  operators.add_strips(partials, address(sums), 3 * width);
+  gpu().synchronize();
+
+  const Numbers gradients = decoded(gradient), pulls = decoded(pull);
+  Numbers by_row(rows), bias(width), shift(width);
+  for (unsigned i = 0; i < rows * width; ++i) {
+    by_row[i / width] += gradients[i];
+    bias[i % width] += gradients[i];
+    shift[i % width] += pulls[i];
+  }
+  for (const double sum : by_row) EXPECT_NEAR(sum, 0, 0.1);  // moving a whole row changes nothing
+  EXPECT_LT(relative_error(decoded(sums.first(width)), bias), 5e-3);
+  EXPECT_LT(relative_error(decoded(sums.last(width)), shift), 5e-3);
+}
+
+TEST_F(Training, ReductionsOfTheLossGiveTheSoftmax) {
+  const Transformer model{1, 64, 128, 9000};
+  const unsigned rows = 4;
+  const auto logits = random_numbers(rows * model.vocabulary, 20), losses = shared_numbers(2 * rows);
+  const Numbers before = decoded(logits);
+  const Operators operators(gpu(), model, rows);
+  operators.cross_entropy({{model, 0, 0}, address(logits), address(losses), 1});
+  gpu().synchronize();
+  for (unsigned row = 0; row < rows; ++row) {
+    const double* own = &before[row * model.vocabulary];
+    double total = 0;
+    for (unsigned word = 0; word < model.vocabulary; ++word) total += std::exp(own[word]);
+    EXPECT_NEAR(same_bits<float>(losses[2 * row] | std::uint32_t{losses[2 * row + 1]} << 16),
+                std::log(total) - own[token_at(model, 0, 0, row + 1)], 1e-4);
+  }
 }
 
 TEST_F(Training, TheLossAndEveryGradientMatchThePlainModel) {
