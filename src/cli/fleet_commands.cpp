@@ -1,7 +1,106 @@
-#include "cli/command.hpp"
+#include "checks/check.hpp"
+#include "cli/fleet_run.hpp"
+#include "cli/output.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "fleet/baseline.hpp"
+#include "fleet/compare.hpp"
+#include "fleet/run_folder.hpp"
+#include "judge/profile_loader.hpp"
+#include "os/files.hpp"
 
 namespace assay {
+namespace {
 
-std::vector<Command> fleet_commands() { return {}; }
+using enum Option::Kind;
+
+const Option reports_option{"reports", Operands, "REPORT", "Nodes' reports, folders of them, or the folder of a run"};
+
+/// The operands, and the reports in those that are folders.
+std::vector<std::string> input_files(const Arguments& arguments) {
+  std::vector<std::string> files = arguments.values("reports");
+  for (const std::string& path : arguments.values("reports")) {
+    const fleet::RunFolder run(path);
+    for (std::string& file : run.exists() ? run.node_reports() : fleet::json_files_in(path))
+      files.push_back(std::move(file));
+  }
+  return files;
+}
+
+void load(fleet::Fleet& all, const Arguments& arguments) {
+  all.load(arguments.values("reports"), fleet::Reader(metric_catalog(), arguments.value("profile")));
+  if (all.nodes.empty()) throw InputError("there is no report to merge; " + all.remarks.front().message);
+}
+
+int merge(const Arguments& arguments) {
+  const Output output(arguments, input_files(arguments));
+  std::vector<std::string> expected;
+  for (const fleet::Host& host : fleet::read_hosts(arguments.values("nodes"), arguments.value("hostfile")))
+    expected.push_back(host.name);
+  fleet::Fleet all;
+  load(all, arguments);
+  all.expect(expected, "none of the reports names it");
+  const Report report = fleet::merge(all);
+  return output.deliver({&report, 1});
+}
+
+int baseline(const Arguments& arguments) {
+  const std::string file = arguments.value("output");
+  for (const std::string& input : input_files(arguments)) {
+    if (real_path(input) == real_path(file))
+      throw InputError("--output would overwrite " + input + "; name another file");
+  }
+  const auto margin =
+      arguments.has("margin") ? to_number(replace_all(arguments.value("margin"), "%", "")) : std::nullopt;
+  if (arguments.has("margin") && !(margin > 0 && margin < 100))
+    throw InputError("--margin takes a percentage above 0 and below 100");
+  if (is_among(lower(arguments.value("name")), profile_names()))
+    throw InputError("--name: a built-in profile has this name; choose another");
+  fleet::Fleet all;
+  load(all, arguments);
+  for (const Finding& remark : all.remarks) say(remark.message);
+  const fleet::Baseline made =
+      fleet::make_baseline(all, arguments.value("name", all.simulated() ? "simulated-baseline" : "baseline"), margin);
+  if (!made.left_out.empty()) say("Left out, as failed or untested: " + fold_hostlist(made.left_out));
+  if (all.simulated()) say(simulated_notice);
+  file.empty() ? print(made.profile) : write_atomically(file, made.profile);
+  return 0;
+}
+
+int compare(const Arguments& arguments) {
+  const Output output(arguments, {arguments.value("old"), arguments.value("new")});
+  const Report before = read_report(arguments.value("old"));
+  const Report report = fleet::compare(before, read_report(arguments.value("new")));
+  return output.deliver({&report, 1});
+}
+
+}  // namespace
+
+std::vector<Command> fleet_commands() {
+  const Command merge_command{
+      "merge", "Make one report of many nodes' reports",
+      Options{reports_option, {"profile", Value, "NAME|FILE", "Judge each report again by these limits"}} +
+          host_options() + output_options(),
+      merge};
+  const Command baseline_command{
+      "baseline",
+      "Write a profile whose limits come from a fleet's healthy nodes",
+      {reports_option,
+       {"margin", Value, "PERCENT", "How far below the median the limits lie; by default as far as an outlier"},
+       {"name", Value, "NAME", "The profile's name [baseline]"},
+       {"output", Value, "FILE", "Write the profile to this file"}},
+      baseline};
+  const Options two_reports{
+      {"old", Option::Kind::Operand, "FILE", "A node's or a fleet's report, such as that of its acceptance"},
+      {"new", Option::Kind::Operand, "FILE", "A later one"}};
+  return {
+      {"fleet", "Accept many nodes, with one report", {}, {}, {merge_command, baseline_command}},
+      {"compare", "Show what got worse between two reports, beyond noise", two_reports + output_options(), compare}};
+}
+
+Options host_options() {
+  return {{"nodes", Values, "LIST", "The fleet's nodes, such as gpu[01-64]; one without a report is INCOMPLETE"},
+          {"hostfile", Value, "FILE", "The same from a file, with one node or list on each line"}};
+}
 
 }  // namespace assay

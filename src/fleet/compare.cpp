@@ -1,0 +1,208 @@
+#include "fleet/compare.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+#include <cmath>
+#include <utility>
+
+#include "core/fleet_report.hpp"
+#include "core/pairing.hpp"
+#include "core/statistics.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "core/version.hpp"
+#include "fleet/node.hpp"
+
+namespace assay::fleet {
+namespace {
+
+/// Besides the speeds: states that have no noise, and must not fall or rise at all.
+std::optional<Gauge> gauge_for_comparing(const Measurement& each) {
+  static const std::vector<std::string> must_not_fall{"pcie.generation", "pcie.width", "nvlink.up",
+                                                      "ports.active",    "ports.rate", "inventory.memory"},
+      must_not_rise{"health.ecc_double_lifetime", "health.remapped_correctable", "health.remapped_uncorrectable",
+                    "health.retired_pages"};
+  if (is_among(each.metric, must_not_fall)) return Gauge{true, 0};
+  if (is_among(each.metric, must_not_rise)) return Gauge{false, 0};
+  return each.metric == "peer.min" ? std::nullopt : gauge_of(each);  // its pairs say more
+}
+
+double variance_of_value(const Measurement& each) {
+  if (each.samples.size() < 2) return 0;
+  return std::pow(describe(each.samples).deviation, 2) / static_cast<double>(each.samples.size() - 1);
+}
+
+class Comparer {
+ public:
+  Comparer(const Report& before, const Report& now) : before_(before), now_(now) {}
+
+  Report run() {
+    report_ = {.assay_version = version(),
+               .node = now_.node,
+               .started = now_.started,
+               .seconds = now_.seconds,
+               .simulated = now_.simulated,
+               .interrupted = now_.interrupted,
+               .scope = now_.scope,
+               .inventory = {.devices = now_.inventory.devices},
+               .profile = now_.profile};
+    report_.scope.chosen_checks |= std::exchange(report_.scope.bench, false);
+    for (const auto& [name, side] : {std::pair{"old", &before_}, {"new", &now_}}) {
+      Facts& facts = report_.inventory.parts.emplace_back(Part{compared_kind, name, facts_of(*side)}).facts;
+      facts["node"] = side->node;
+      facts["verdict"] = verdict_names[side->verdict()];
+    }
+    join_devices();
+    compare_findings();
+    compare_figures();
+    return std::move(report_);
+  }
+
+ private:
+  Finding& add(const std::string& rule, const std::string& subject, Status status, const std::string& message,
+               const std::string& action) {
+    return report_.findings.emplace_back(
+        Finding{.rule = rule, .subject = subject, .status = status, .message = message, .action = action});
+  }
+
+  void join_devices() {
+    std::map<std::string, const DeviceInfo*> by_uuid, by_place;
+    const auto place_of = [](const DeviceInfo& info) {
+      return info.subject.substr(0, info.subject.rfind('/') + 1) +
+             (info.pci_address.empty() ? info.subject : info.pci_address);
+    };
+    for (const DeviceInfo& info : now_.inventory.devices) by_uuid[info.uuid] = by_place[place_of(info)] = &info;
+    by_uuid.erase("");
+    std::set<std::string> reporting;
+    for (const DeviceInfo& info : now_.inventory.devices) reporting.insert(host_of(info.subject));
+    for (const DeviceInfo& old : before_.inventory.devices) {
+      const auto same = by_uuid.find(old.uuid), successor = by_place.find(place_of(old));
+      if (same != by_uuid.end()) {
+        renamed_[old.subject] = same->second->subject;
+      } else if (successor != by_place.end()) {
+        const DeviceInfo& info = *successor->second;
+        renamed_[old.subject] = info.subject;
+        if (old.uuid.empty() || info.uuid.empty()) continue;
+        add("compare.replaced", info.subject, Status::Warn,
+            fmt::format("another device is in this place: {} was {}", info.uuid, old.uuid),
+            "If it was not replaced, see that the two reports are of one node.");
+      } else {
+        renamed_[old.subject] = "";
+        // With no device at all, or some kept from the run, it is the evidence that is gone.
+        const bool seen = is_fleet(now_) ? reporting.contains(host_of(old.subject)) : !reporting.empty();
+        add("compare.gone", old.subject,
+            seen && !now_.inventory.has_withheld_devices() ? Status::Fail : Status::Missing,
+            fmt::format("the new report lacks this device ({}, serial {})", old.pci_address, old.serial),
+            "Find it with lspci and the BMC's log, and test the node again.");
+      }
+    }
+  }
+
+  std::string as_named_now(const std::string& subject) const {
+    const auto rename = [&](const std::string& end) { return renamed_.contains(end) ? renamed_.at(end) : end; };
+    const auto [from, to] = ends_of(subject);
+    return to.empty() ? rename(from) : pair_subject(rename(from), rename(to));
+  }
+
+  void compare_findings() {
+    std::map<std::tuple<std::string, std::string, Labels>, Status> earlier;
+    for (const Finding& each : before_.findings) {
+      Status& status = earlier[{each.rule, as_named_now(each.subject), each.labels}];
+      status = std::max(status, each.status);
+    }
+    for (const Finding& each : now_.findings) {
+      const Status was = earlier[{each.rule, each.subject, each.labels}];
+      if (each.status == Status::Pass || (each.status <= was && each.status != Status::Fail)) continue;
+      Finding& finding = report_.findings.emplace_back(each);
+      if (was == Status::Fail) finding.status = Status::Warn;
+      finding.message.insert(0, was == Status::Fail ? "fails as it did before: " : "new: ");
+    }
+  }
+
+  void compare_figures() {
+    std::map<std::tuple<std::string, std::string, Labels>, const Measurement*> current;
+    for (const Measurement& each : now_.measurements) current[{each.metric, each.subject, each.labels}] = &each;
+    std::map<std::string, std::pair<std::size_t, std::size_t>> tallies;  // by metric: compared, and not measured again
+    for (const Measurement& old : before_.measurements) {
+      const std::optional<Gauge> gauge = gauge_for_comparing(old);
+      if (!gauge || !old.reading.value) continue;
+      const auto found = current.find({old.metric, as_named_now(old.subject), old.labels});
+      const bool measured = found != current.end() && found->second->reading.value;
+      ++(measured ? tallies[old.metric].first : tallies[old.metric].second);
+      if (measured) compare_figure(*gauge, old, *found->second);
+    }
+    for (const auto& [metric, tally] : tallies) {
+      using enum Coverage::Extent;
+      const auto [compared, lacking] = tally;
+      report_.coverage.push_back({metric,
+                                  lacking == 0    ? Covered
+                                  : compared == 0 ? NotCovered
+                                                  : Partly,
+                                  lacking == 0 ? "" : fmt::format("{} old figures were not measured again", lacking)});
+      if (compared > 0 && !worse_.contains(metric))
+        add("compare." + metric, whole(), Status::Pass, fmt::format("none of {} figures got worse", compared), "");
+    }
+    if (any_speed_) return;
+    const std::string cause = "the two reports have no speed in common";
+    add("compare.speeds", whole(), Status::Missing, cause, "Test again with the old report's level and settings.")
+        .cause = cause;
+  }
+
+  void compare_figure(const Gauge& gauge, const Measurement& old, const Measurement& now) {
+    const double was = *old.reading.value, is = *now.reading.value;
+    const double allowed = gauge.noise == 0 ? 0
+                                            : std::max(gauge.noise_at(was),
+                                                       3 * std::sqrt(variance_of_value(old) + variance_of_value(now)));
+    any_speed_ |= gauge.noise > 0;
+    if (std::abs(is - was) <= allowed) return;
+    const bool worse = gauge.loss(was, is) > 0;
+    const std::string change = gauge.noise > 0 && gauge.in_percent && was > 0
+                                   ? fmt::format("{:+.1f}%", 100 * (is - was) / was)
+                                   : fmt::format("{:+.4g}", is - was);
+    for (const auto& [name, value] : {std::pair{"new", is}, {"old", was}}) {
+      report_.measurements.push_back({now.metric, now.subject, now.unit, now.labels, Reading::of(value)});
+      report_.measurements.back().labels["report"] = name;
+    }
+    report_.measurements.end()[-2].detail = change + (worse ? ", worse" : ", better");
+    if (!worse) return;
+    worse_.insert(now.metric);
+    // Temperatures follow the room, latencies the partner, and the profile has its own limits for error counts.
+    Finding& finding =
+        add("compare." + now.metric, now.subject, gauge.more_is_better ? Status::Fail : Status::Warn,
+            fmt::format("{}: {}, was {} ({})", case_title(now.metric, now.labels), format_quantity(is, now.unit),
+                        format_quantity(was, now.unit), change),
+            "Test it again on an idle node. If it stays, look at what changed since, and have the part examined.");
+    finding.metric = now.metric;
+    finding.unit = now.unit;
+    finding.labels = now.labels;
+    finding.value = is;
+    finding.limit = gauge.limit(was, allowed, now.unit);
+  }
+
+  std::string whole() const { return is_fleet(now_) ? fleet_subject : std::string(node_subject); }
+
+  const Report &before_, &now_;
+  Report report_;
+  std::map<std::string, std::string> renamed_;  ///< a device's old subject to its new one
+  std::set<std::string> worse_;                 ///< metrics
+  bool any_speed_ = false;
+};
+
+}  // namespace
+
+Report compare(const Report& before, const Report& now) {
+  if (is_comparison(before) || is_comparison(now)) throw InputError("a comparison cannot be compared again");
+  if (is_fleet(before) != is_fleet(now))
+    throw InputError("one report is a fleet's and the other a node's; compare like with like");
+  if (before.simulated != now.simulated)
+    throw InputError(
+        fmt::format("only the {} report is SIMULATED; compare like with like", now.simulated ? "new" : "old"));
+  if (now.started < before.started) {
+    throw InputError(fmt::format("the first report is from {} and the second from {}; name the older one first",
+                                 before.started, now.started));
+  }
+  return Comparer(before, now).run();
+}
+
+}  // namespace assay::fleet

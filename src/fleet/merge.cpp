@@ -1,0 +1,230 @@
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "core/fleet_report.hpp"
+#include "core/pairing.hpp"
+#include "core/text.hpp"
+#include "core/version.hpp"
+#include "fleet/between.hpp"
+#include "fleet/outliers.hpp"
+#include "os/clock.hpp"
+
+namespace assay::fleet {
+namespace {
+
+/// What the tests between nodes add to one node's own report.
+struct Supplement {
+  std::set<std::string> rules, firmware;
+  std::map<std::string, std::string> gaps;
+  std::vector<Finding> device_failures;
+};
+
+std::map<std::string, Supplement> supplements_of(const Fleet& fleet) {
+  std::map<std::string, Supplement> all;
+  for (const Trial& trial : fleet.trials) {
+    for (const Finding& finding : trial.device_failures)
+      all[host_of(finding.subject)].device_failures.push_back(finding);
+    for (const Part& port : trial.ports) all[host_of(port.name)].firmware.insert(fact(port.facts, "firmware"));
+    if (trial.check != "rdma" || trial.sightings.size() < 2) continue;
+    for (const std::string& host : trial.hosts) {
+      all[host].rules.insert(trial.rules.begin(), trial.rules.end());
+      all[host].gaps.insert(trial.gaps.begin(), trial.gaps.end());
+    }
+  }
+  return all;
+}
+
+class Merger {
+ public:
+  explicit Merger(const Fleet& fleet) : fleet_(fleet) {}
+
+  Report run() {
+    report_ = {.assay_version = version(), .node = fleet_subject, .simulated = fleet_.simulated()};
+    report_.findings = fleet_.remarks;
+    std::map<std::string, Supplement> supplements = supplements_of(fleet_);
+    for (const auto& [host, node] : fleet_.nodes) add_node(node, supplements[host]);
+    sum_up_scope();
+    for (const Term& term : terms_) report_.coverage.push_back(term.summary());
+    report_between(fleet_, report_);
+    report_figures(fleet_, report_);
+    report_drift(report_);
+    recall_earlier_failures();
+    list_failed_ports();
+    give_verdicts();
+    return std::move(report_);
+  }
+
+ private:
+  struct Term {
+    std::string name;
+    bool any_evidence = false;
+    std::vector<std::string> gaps;
+
+    Coverage summary() const {
+      using enum Coverage::Extent;
+      return {name, gaps.empty() ? (any_evidence ? Covered : NotApplicable) : (any_evidence ? Partly : NotCovered),
+              join(gaps, "; ")};
+    }
+  };
+
+  void add_node(const Node& node, Supplement& more) {
+    Part& part = report_.inventory.parts.emplace_back(Part{node_kind, node.host, node.facts});
+    more.firmware.erase("");
+    if (!more.firmware.empty()) part.facts["card_firmware"] = join({more.firmware.begin(), more.firmware.end()}, ", ");
+    add_devices(node);
+    for (const Finding& finding : node.problems) {
+      const bool supplied = !finding.cause.empty() && finding.subject == node.host &&
+                            finding.rule.starts_with("rdma.") && more.rules.contains(finding.rule);
+      if (!supplied) report_.findings.push_back(finding);
+    }
+    for (Finding& finding : condense(std::move(more.device_failures), node.host))
+      report_.findings.push_back(std::move(finding));
+    if (node.passed > 0) {
+      report_.findings.push_back({"fleet.node", node.host, Status::Pass,
+                                  fmt::format("{} findings of the node's own report passed", node.passed)});
+    }
+    for (const Coverage& term : node.coverage) add_coverage(term, more);
+    if (!node.tested) untested_.push_back(node.host);
+  }
+
+  /// Two names that lead to one machine leave another machine untested.
+  void add_devices(const Node& node) {
+    std::string twin;
+    for (const DeviceInfo& info : node.devices) {
+      report_.inventory.devices.push_back(info);
+      if (!info.uuid.empty() && !owners_.try_emplace(info.uuid, node.host).second) twin = owners_[info.uuid];
+    }
+    if (twin.empty() || twin == node.host) return;
+    report_.findings.push_back(
+        {.rule = "fleet.same_machine",
+         .subject = node.host,
+         .message = fmt::format("its devices are those of {}, so one machine was tested twice", twin),
+         .action = "See where each of the two names leads."});
+  }
+
+  void add_coverage(const Coverage& own, const Supplement& more) {
+    auto term = std::find_if(terms_.begin(), terms_.end(), [&](const Term& each) { return each.name == own.term; });
+    if (term == terms_.end()) term = terms_.insert(term, Term{own.term});
+    term->any_evidence |= own.extent == Coverage::Extent::Covered || own.extent == Coverage::Extent::Partly;
+    std::vector<std::string> gaps = split(own.gaps, ';');
+    // The gaps that ask for the rdma check are closed by its runs between nodes, as far as those got.
+    if (!more.rules.empty() && std::erase_if(gaps, [](const std::string& gap) { return contains(gap, " rdma"); }) > 0) {
+      term->any_evidence = true;
+      if (more.gaps.contains(own.term)) gaps.push_back(more.gaps.at(own.term));
+    }
+    constexpr std::size_t most_gaps = 12;
+    for (const std::string& gap : gaps) {
+      if (term->gaps.size() < most_gaps && !is_among(gap, term->gaps)) term->gaps.push_back(gap);
+    }
+  }
+
+  void sum_up_scope() {
+    std::map<std::string, std::set<std::string>> values;
+    Scope& scope = report_.scope;
+    for (const auto& [host, node] : fleet_.nodes) {
+      if (!node.tested) continue;
+      for (const char* key : {"level", "profile", "started"}) values[key].insert(fact(node.facts, key));
+      scope.chosen_checks |= node.scope.chosen_checks || node.scope.bench;
+      scope.chosen_devices |= node.scope.chosen_devices;
+      if (!node.scope.imported.empty()) scope.imported.push_back(host);
+      for (const PlannedCheck& check : node.scope.checks) {
+        const auto same = std::find_if(scope.checks.begin(), scope.checks.end(),
+                                       [&](const PlannedCheck& each) { return each.name == check.name; });
+        if (same == scope.checks.end()) {
+          scope.checks.push_back(check);
+        } else if (check.changed.size() > same->changed.size()) {
+          *same = check;
+        }
+      }
+    }
+    warn_of_lesser_runs();
+    const auto all = [&](const char* key) {
+      return values[key].empty() ? "none" : join({values[key].begin(), values[key].end()}, " and ");
+    };
+    scope.level = all("level");
+    report_.profile = all("profile");
+    report_.started = values["started"].empty() ? utc_timestamp() : *values["started"].begin();
+    for (Term& term : terms_) {
+      if (!untested_.empty()) term.gaps.push_back("no report of " + fold_hostlist(untested_));
+    }
+  }
+
+  /// The fleet's scope is the sum of its nodes', and must not vouch for checks that one of them never ran.
+  void warn_of_lesser_runs() {
+    for (const auto& [host, node] : fleet_.nodes) {
+      std::vector<std::string> lacking;
+      for (const PlannedCheck& check : report_.scope.checks) {
+        if (node.tested && node.scope.find(check.name) == nullptr) lacking.push_back(check.name);
+      }
+      if (lacking.empty()) continue;
+      const std::string cause = "other nodes ran these checks, and it did not: " + join(lacking, ", ");
+      report_.findings.push_back({.rule = "fleet.scope",
+                                  .subject = host,
+                                  .status = Status::Warn,
+                                  .message = cause,
+                                  .cause = cause,
+                                  .action = "Test all nodes alike."});
+    }
+  }
+
+  std::set<std::string> failed_subjects() const {
+    std::set<std::string> subjects;
+    for (const Finding& finding : report_.findings) {
+      if (finding.status == Status::Fail) subjects.insert(finding.subject);
+    }
+    return subjects;
+  }
+
+  /// Trying until it passes must not hide a fault that comes and goes.
+  void recall_earlier_failures() {
+    std::set<std::string> told = failed_subjects();
+    for (const Finding& earlier : fleet_.earlier_failures) {
+      if (!told.insert(earlier.subject).second) continue;
+      report_.findings.push_back(
+          {.rule = "fleet.failed_before",
+           .subject = earlier.subject,
+           .status = Status::Warn,
+           .message = "it failed before the run was resumed: " + earlier.message,
+           .action = "Unless it was mended meanwhile, take it for a fault that comes and goes."});
+    }
+  }
+
+  void list_failed_ports() {
+    std::set<std::string> failed = failed_subjects();
+    for (const Trial& trial : fleet_.trials) {
+      for (const Part& port : trial.ports) {
+        if (failed.erase(port.name) > 0) report_.inventory.parts.push_back(port);
+      }
+    }
+  }
+
+  /// A failure that stays on a pair of nodes convicts neither, and lets neither pass.
+  void give_verdicts() {
+    std::map<std::string, Status> worst;
+    for (const Finding& finding : report_.findings) {
+      const std::string host = host_of(finding.subject), other = host_of(ends_of(finding.subject).second);
+      const bool shared = !other.empty() && other != host;
+      for (const std::string& each : {host, other})
+        worst[each] = std::max(worst[each], shared ? std::min(finding.status, Status::Missing) : finding.status);
+    }
+    for (Part& part : report_.inventory.parts) {
+      if (part.kind != node_kind) continue;
+      part.facts["verdict"] = verdict_names[worst[part.name] == Status::Fail      ? Verdict::Fail
+                                            : worst[part.name] == Status::Missing ? Verdict::Incomplete
+                                                                                  : Verdict::Pass];
+    }
+  }
+
+  const Fleet& fleet_;
+  Report report_;
+  std::vector<Term> terms_;
+  std::vector<std::string> untested_;
+  std::map<std::string, std::string> owners_;  ///< by device UUID
+};
+
+}  // namespace
+
+Report merge(const Fleet& fleet) { return Merger(fleet).run(); }
+
+}  // namespace assay::fleet

@@ -1,0 +1,60 @@
+#pragma once
+
+#include <set>
+
+#include "core/report.hpp"
+#include "fleet/gauge.hpp"
+
+namespace assay::fleet {
+
+/// Figures that may be compared with each other.
+struct Case {
+  std::string metric, model;
+  Labels labels;
+  std::string unit;
+  Gauge gauge;
+
+  bool operator<(const Case& other) const {
+    return std::tie(metric, model, labels) < std::tie(other.metric, other.model, other.labels);
+  }
+};
+
+struct Figure {
+  const Case* of;
+  std::string subject;
+  double value;
+};
+
+/// What a fleet keeps of one node's report. Its subjects are the fleet's.
+struct Node {
+  std::string host;
+  Facts facts;
+  Verdict verdict = Verdict::Incomplete;  ///< of its own report
+  bool tested = false;                    ///< false where there is only the reason for having no report
+  bool has_ports = true;                  ///< false only where it is known to have no RDMA port
+  double port_gbps = 0;                   ///< of the active ports, at most one for each device
+  std::size_t passed = 0;
+  Scope scope;
+  std::vector<DeviceInfo> devices;
+  std::vector<Finding> problems;
+  std::vector<Coverage> coverage;
+  std::vector<Figure> figures;
+
+  /// Whether it failed a term that healthy nodes meet.
+  bool is_broken() const;
+};
+
+/// What a report says that its node is and runs.
+Facts facts_of(const Report& report);
+
+/// `cases` gains those that the node's figures point to.
+Node digest(const Report& report, const std::string& file, std::set<Case>& cases);
+
+/// Stands for the report that a node did not give.
+Report absent_report(const std::string& node, const std::string& why, bool simulated);
+
+/// Of findings that say the same, keeps the first and counts the rest in its message. Failed parts stay apart, and
+/// other findings on several subjects move to `whole`.
+std::vector<Finding> condense(std::vector<Finding> findings, const std::string& whole);
+
+}  // namespace assay::fleet
