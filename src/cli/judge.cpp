@@ -3,6 +3,7 @@
 #include "checks/check.hpp"
 #include "cli/output.hpp"
 #include "cli/saved_reports.hpp"
+#include "core/fleet_report.hpp"
 #include "judge/combine.hpp"
 #include "judge/profile_loader.hpp"
 
@@ -20,6 +21,8 @@ Command judge_command() {
             Report report = read_report_or_journal(paths.front(), false);
             for (std::size_t i = 1; i < paths.size(); ++i)
               report = combine(std::move(report), read_report_or_journal(paths[i], false));
+            if (is_fleet(report) || is_comparison(report))
+              throw InputError("only a node's report can be judged; for a fleet, use `assay fleet merge --profile`");
             judge(report, load_profile(arguments.value("profile"), report.inventory, metric_catalog()));
             return output.deliver({&report, 1});
           }};

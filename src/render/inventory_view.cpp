@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <set>
 
 #include "core/text.hpp"
@@ -41,7 +42,9 @@ Table facts_table(std::string title, const std::vector<std::pair<std::string, Fa
 
 Table topology_table(const Inventory& inventory) {
   Table table{"PCIe topology (the nearest thing shared: a switch, a host bridge, a NUMA node, or remote)", {""}};
-  if (inventory.devices.size() < 2) return table;
+  const auto is_placed = [](const DeviceInfo& info) { return info.facts.contains("topology"); };
+  if (inventory.devices.size() < 2 || std::none_of(inventory.devices.begin(), inventory.devices.end(), is_placed))
+    return table;
   for (const DeviceInfo& info : inventory.devices) {
     table.header.push_back(info.subject);
     Table::Row& row = table.rows.emplace_back(split(fact(info.facts, "topology"), ','));
@@ -67,7 +70,7 @@ std::vector<Table> inventory_tables(const Inventory& inventory) {
     for (const Part* part : inventory.parts_of(kind)) things.emplace_back(part->name, part->facts);
     tables.push_back(facts_table(title, things));
   }
-  std::erase_if(tables, [](const Table& table) { return table.rows.empty(); });
+  std::erase_if(tables, [](const Table& table) { return table.rows.empty() || table.header.size() < 2; });
   return tables;
 }
 

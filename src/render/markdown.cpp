@@ -1,6 +1,8 @@
 #include <fmt/core.h>
 
+#include "core/fleet_report.hpp"
 #include "core/text.hpp"
+#include "render/fleet_views.hpp"
 #include "render/render.hpp"
 #include "render/views.hpp"
 
@@ -30,6 +32,7 @@ std::string render_markdown(const Report& report) {
   for (const std::string& notice : notices(report)) out += "**" + escape_markdown(notice) + "**\n\n";
   const auto add = [&](const Table& table) { out += table.rows.empty() ? "" : to_markdown(table) + "\n"; };
 
+  for (const Table& table : fleet_tables(report)) add(table);
   add(device_table(report));
   const std::vector<Problem> problems = problems_of(report);
   if (!problems.empty()) out += "## Problems\n\n";
@@ -40,6 +43,7 @@ std::string render_markdown(const Report& report) {
   std::vector<const Measurement*> all;
   all.reserve(report.measurements.size());
   for (const Measurement& each : report.measurements) all.push_back(&each);
+  if (is_fleet(report)) std::erase_if(all, [](const Measurement* each) { return each->subject != fleet_subject; });
   add(measurement_table(all));
   out.pop_back();
   return out;

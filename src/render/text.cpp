@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "render/fleet_views.hpp"
 #include "render/plots.hpp"
 #include "render/render.hpp"
 #include "render/views.hpp"
@@ -69,6 +70,7 @@ std::string render_text(const Report& report, bool colour) {
 
   const Table table = report.scope.bench ? measurement_table(bench_measurements(report)) : device_table(report);
   if (!table.rows.empty()) out += "\n" + to_text(table);
+  for (const Table& more : fleet_tables(report)) out += "\n" + to_text(more);
   if (report.scope.bench) out += jitter_histograms(report);
   out += heat_maps(report, "peer.bandwidth", report.scope.bench ? 16 : 1, colour) +
          heat_maps(report, "peer.latency", report.scope.bench ? 2 : 0, colour);

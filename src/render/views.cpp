@@ -4,9 +4,11 @@
 
 #include <algorithm>
 
+#include "core/fleet_report.hpp"
 #include "core/statistics.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "render/fleet_views.hpp"
 
 namespace assay {
 namespace {
@@ -76,12 +78,16 @@ std::string run_summary(const Report& report) {
   for (const DeviceInfo* info : report.inventory.selected()) ++models[info->model.empty() ? "unknown" : info->model];
   std::vector<std::string> parts{report.node};
   for (const auto& [model, count] : models) parts.push_back(fmt::format("{} x {}", count, model));
-  parts.insert(parts.end(),
-               {"level " + report.scope.level, "profile " + report.profile, format_elapsed(report.seconds)});
+  if (is_fleet(report)) parts.front() += fmt::format(" of {} nodes", report.inventory.parts_of(node_kind).size());
+  if (is_comparison(report)) parts.front() += " against an earlier report";
+  parts.insert(parts.end(), {"level " + report.scope.level, "profile " + report.profile});
+  if (report.seconds > 0 || !is_fleet(report)) parts.push_back(format_elapsed(report.seconds));
   return join(parts, ", ");
 }
 
 Table device_table(const Report& report) {
+  if (is_fleet(report)) return node_table(report);
+  if (is_comparison(report)) return change_table(report);
   const std::vector<Column> columns = headline_columns();
   Table table{.header = {"", "result"}};
   std::vector<std::string> units;
