@@ -21,6 +21,7 @@ const Metric latency{"rdma.latency", "us", "typical RDMA latency", {"operation",
 const Metric ping_loss{"rdma.ping_loss", "%", "pings lost", {"way", "path"}, Per::Part};
 
 const Metric faults{"rdma.faults", "count", "runs that ended in a transport error", {}, Per::Part};
+const Metric card{"rdma.card", "flag", "active port, with its card's make and GUID", {"board", "firmware"}, Per::Part};
 
 const std::string transport_error = "transport error: ";
 
@@ -58,6 +59,12 @@ class RdmaTest {
   }
 
   void run() {
+    for (const RdmaPort& port : ports_) {
+      const auto read = [&](const char* name) { return context_.system().attribute(port.card_folder() + name); };
+      if (!port.active()) continue;
+      context_.record_on(port.subject, card, {{"board", read("/board_id")}, {"firmware", read("/fw_ver")}},
+                         Reading::of(1), {.detail = read("/node_guid")});
+    }
     const std::vector<std::string> partners = pair_ports();
     bool any = false;
     for (std::size_t i = 0; i < ports_.size(); ++i) {
@@ -214,7 +221,7 @@ Check rdma_check() {
           .summary = "Runs perftest and ibping on every active port, against a second node or in loopback",
           .team = Check::Team::Node,
           .from = Level::Full,
-          .metrics = {bandwidth, efficiency, latency, ping_loss, faults},
+          .metrics = {bandwidth, efficiency, latency, ping_loss, faults, card},
           .knobs = {{"serve", Type::Switch, "Wait for the other node", {"false"}},
                     {.name = "listen",
                      .type = Type::Text,

@@ -5,6 +5,7 @@
 #include "core/units.hpp"
 #include "fleet/baseline.hpp"
 #include "fleet/compare.hpp"
+#include "fleet/job.hpp"
 #include "fleet/run_folder.hpp"
 #include "judge/profile_loader.hpp"
 #include "os/files.hpp"
@@ -90,11 +91,19 @@ std::vector<Command> fleet_commands() {
        {"name", Value, "NAME", "The profile's name [baseline]"},
        {"output", Value, "FILE", "Write the profile to this file"}},
       baseline};
+  const Command node_command{
+      "node", "What `fleet run` starts on each node; not for use by hand", {}, [](const Arguments& /*arguments*/) {
+        return fleet::serve_job();
+      }};
   const Options two_reports{
       {"old", Option::Kind::Operand, "FILE", "A node's or a fleet's report, such as that of its acceptance"},
       {"new", Option::Kind::Operand, "FILE", "A later one"}};
   return {
-      {"fleet", "Accept many nodes, with one report", {}, {}, {merge_command, baseline_command}},
+      {"fleet",
+       "Accept many nodes, with one report",
+       {},
+       {},
+       {fleet_run_command(), merge_command, baseline_command, node_command}},
       {"compare", "Show what got worse between two reports, beyond noise", two_reports + output_options(), compare}};
 }
 

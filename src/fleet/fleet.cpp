@@ -63,7 +63,7 @@ void load_trials(Fleet& fleet, const RunFolder& run, const Reader& reader) {
       note_origin(fleet, sides.back().simulated, file);
     }
     if (sides.size() == saved.files.size() && sides.size() >= 2)
-      fleet.trials.push_back(make_trial(saved.check, saved.folder, sides));
+      fleet.trials.push_back(make_trial(saved.check, saved.folder, std::move(sides)));
   }
   reader.read_all(run.earlier_results(), [&](Reader::Result& result) {
     if (!result.report) return note_unread(fleet, result.problem);

@@ -36,7 +36,7 @@ class RunFolder {
   void write_record(const RunRecord& record) const;
 
   std::string result() const { return path_ + "/fleet.json"; }
-  std::string node_report(const std::string& name) const { return path_ + "/nodes/" + name + ".json"; }
+  std::string node_file(const std::string& name) const { return path_ + "/nodes/" + name; }
   std::vector<std::string> node_reports() const;
   std::vector<std::string> earlier_results() const;
 

@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/fleet_report.hpp"
+#include "core/hostlist.hpp"
 #include "core/text.hpp"
 #include "fleet/node.hpp"
 
@@ -99,7 +100,19 @@ void lead_with_speed(Sighting& sighting) {
 
 }  // namespace
 
-Trial make_trial(const std::string& check, const std::string& folder, const std::vector<Report>& sides) {
+bool Trial::is_clean() const {
+  const auto only_warn = [](const std::vector<Finding>& findings) {
+    return std::all_of(findings.begin(), findings.end(),
+                       [](const Finding& each) { return each.status == Status::Warn; });
+  };
+  return excused.empty() && only_warn(device_failures) &&
+         std::all_of(sightings.begin(), sightings.end(),
+                     [&](const Sighting& each) { return only_warn(each.problems); });
+}
+
+Trial make_trial(const std::string& check, const std::string& folder, std::vector<Report> sides) {
+  std::sort(sides.begin(), sides.end(),
+            [](const Report& a, const Report& b) { return comes_before(host_subject(a.node), host_subject(b.node)); });
   Trial trial{check, folder};
   std::set<std::string> models;
   for (const Report& side : sides) {

@@ -29,9 +29,12 @@ struct Trial {
   std::map<std::string, std::string> gaps;     ///< by coverage term
 
   bool is_pair() const { return hosts.size() == 2; }
+
+  /// Whether it ran to its end with nothing worse than a warning, before any comparison with other pairs.
+  bool is_clean() const;
 };
 
 /// From each node's own report of it.
-Trial make_trial(const std::string& check, const std::string& folder, const std::vector<Report>& sides);
+Trial make_trial(const std::string& check, const std::string& folder, std::vector<Report> sides);
 
 }  // namespace assay::fleet

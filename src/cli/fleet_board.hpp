@@ -1,0 +1,30 @@
+#pragma once
+
+#include "fleet/pool.hpp"
+
+namespace assay {
+
+/// On a terminal, a table of the nodes at work that redraws itself on standard error. Elsewhere a line for each stage
+/// and each minute.
+class FleetBoard {
+ public:
+  explicit FleetBoard(bool simulated);
+  FleetBoard(const FleetBoard&) = delete;
+  FleetBoard& operator=(const FleetBoard&) = delete;
+  ~FleetBoard() { erase(); }
+
+  void show(const fleet::Activity& activity);
+
+  /// A line that stays.
+  void tell(const std::string& line);
+
+ private:
+  void erase();
+
+  bool terminal_;
+  std::string prefix_, stage_;
+  double last_shown_ = 0;
+  std::size_t lines_ = 0;
+};
+
+}  // namespace assay

@@ -1,0 +1,207 @@
+#include "cli/fleet_run.hpp"
+
+#include <fcntl.h>
+#include <fmt/core.h>
+#include <sys/file.h>
+
+#include "checks/check.hpp"
+#include "cli/fleet_board.hpp"
+#include "cli/output.hpp"
+#include "codec/report_json.hpp"
+#include "core/hostlist.hpp"
+#include "core/text.hpp"
+#include "core/units.hpp"
+#include "judge/profile_loader.hpp"
+#include "os/clock.hpp"
+#include "os/files.hpp"
+#include "os/signals.hpp"
+
+namespace assay {
+namespace {
+
+using Words = std::vector<std::string>;
+
+template <class Parse>
+auto parsed(const Arguments& arguments, const std::string& option, const std::string& fallback, Parse parse, double min,
+            double max) {
+  const std::string text = arguments.value(option, fallback);
+  try {
+    const auto value = parse(text);
+    if (static_cast<double>(value) < min || static_cast<double>(value) > max)
+      throw InputError(fmt::format("{} is out of range; choose from {} to {}", text, min, max));
+    return value;
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("--{}: {}", option, error.what()));
+  }
+}
+
+Words read_between(const Arguments& arguments) {
+  Words checks;
+  for (const std::string& item : arguments.has("between") ? arguments.list("between") : Words{"rdma", "nccl"}) {
+    const std::string check = choose("test between nodes", item, {"rdma", "nccl", "none"});
+    if (check != "none" && !is_among(check, checks)) checks.push_back(check);
+  }
+  return checks;
+}
+
+/// A resumed run has the flags that it was started with, except those that are given again.
+fleet::RunRecord recall(const fleet::RunFolder& folder, Arguments& arguments) {
+  if (!folder.exists()) throw InputError(fmt::format("--resume: {} is not the folder of a run", folder.path()));
+  for (const char* option : {"nodes", "hostfile", "output-dir"}) {
+    if (arguments.has(option))
+      throw InputError(fmt::format("--resume takes its nodes and its folder from the run; leave --{} out", option));
+  }
+  fleet::RunRecord record = folder.read_record();
+  if (arguments.has("simulate") && !record.flags.contains("simulate"))
+    throw InputError("that run is real, and cannot be resumed with --simulate");
+  arguments.given.insert(record.flags.begin(), record.flags.end());
+  return record;
+}
+
+fleet::RunRecord new_record(const fleet::RunFolder& folder, const Arguments& arguments) {
+  if (folder.exists() || !list_folder(folder.path() + "/nodes").empty() || path_exists(folder.result()))
+    throw InputError(fmt::format("{} holds a run already; go on with --resume, or name another folder", folder.path()));
+  Words lists = arguments.values("nodes");
+  if (lists.empty() && !arguments.has("hostfile")) {
+    const auto allocated = environment("SLURM_JOB_NODELIST");
+    if (!allocated) throw InputError("name the nodes with --nodes or --hostfile, or run inside a Slurm allocation");
+    lists.push_back(*allocated);
+  }
+  return {.hosts = fleet::read_hosts(lists, arguments.value("hostfile"))};
+}
+
+std::map<std::string, Words> flags_to_keep(Arguments arguments) {
+  for (const char* option : {"resume", "nodes", "hostfile", "output-dir"}) arguments.given.erase(option);
+  for (const Option& option : output_options()) arguments.given.erase(option.name);
+  for (const char* file : {"config", "profile", "ssh-config"}) {
+    if (arguments.has(file) && !is_among(lower(arguments.value(file)), profile_names()))
+      arguments.given[file] = {real_path(arguments.value(file))};
+  }
+  return arguments.given;
+}
+
+fleet::Launcher::Options read_launcher(const Arguments& arguments) {
+  fleet::Launcher::Options options{
+      .kind = fleet::launcher_names.parse(arguments.value("launcher", environment("SLURM_JOB_ID") ? "slurm" : "ssh")),
+      .program = arguments.value("program"),
+      .always_copy = arguments.flag("copy"),
+      .remote_folder = arguments.value("remote-dir")};
+  if (options.always_copy && arguments.has("program"))
+    throw InputError("--copy and --program exclude each other; keep one");
+  for (const char* path : {"program", "remote-dir"}) {
+    if (!arguments.value(path, "/").starts_with('/'))
+      throw InputError(fmt::format("--{} takes an absolute path on the nodes", path));
+  }
+  const bool ssh = options.kind == fleet::Launcher::Kind::Ssh;
+  for (const std::string option : {"ssh-config", "ssh-user", "srun-option"}) {
+    if (arguments.has(option) && option.starts_with("ssh") != ssh)
+      throw InputError(fmt::format("--{} needs --launcher {}", option, ssh ? "slurm" : "ssh"));
+  }
+  options.flags = arguments.values("srun-option");
+  for (const std::string& flag : options.flags) {
+    if (!flag.starts_with('-')) throw InputError("--srun-option takes one flag, as in --srun-option=--partition=new");
+  }
+  if (arguments.has("ssh-user")) options.flags.insert(options.flags.end(), {"-l", arguments.value("ssh-user")});
+  if (arguments.has("ssh-config")) {
+    read_text_file(arguments.value("ssh-config"), 16 * MiB);
+    options.flags.insert(options.flags.end(), {"-F", arguments.value("ssh-config")});
+  }
+  return options;
+}
+
+/// NCCL's settings must be the same on all nodes, and ssh passes none on.
+Words read_environment(const Arguments& arguments) {
+  Words settings;
+  for (char** each = environ; *each != nullptr; ++each) {
+    if (std::string_view(*each).starts_with("NCCL_")) settings.emplace_back(*each);
+  }
+  for (const std::string& setting : arguments.values("env")) {
+    if (!contains(setting, "=") || setting.starts_with('='))
+      throw InputError("--env takes NAME=VALUE, not '" + setting + "'");
+    settings.push_back(setting);
+  }
+  return settings;
+}
+
+/// Held while the descriptor is open.
+Descriptor lock(const fleet::RunFolder& folder) {
+  require_writable(folder.result());
+  Descriptor handle(::open(folder.path().c_str(), O_RDONLY | O_CLOEXEC));
+  if (::flock(handle.get(), LOCK_EX | LOCK_NB) != 0 && errno == EWOULDBLOCK)
+    throw InputError("another run is at work in " + folder.path());
+  return handle;
+}
+
+int run(Arguments arguments) {
+  const std::string stamp = replace_all(replace_all(utc_timestamp(), ":", ""), "-", "");
+  const std::string fresh =
+      fmt::format("assay-reports/{}fleet-{}-{}", arguments.has("simulate") ? "simulated-" : "", stamp, ::getpid());
+  const fleet::RunFolder folder(arguments.value("resume", arguments.value("output-dir", fresh)));
+  fleet::Campaign campaign{.folder = folder, .resumes = arguments.has("resume")};
+  campaign.record = campaign.resumes ? recall(folder, arguments) : new_record(folder, arguments);
+  campaign.record.between = read_between(arguments);
+  campaign.record.flags = flags_to_keep(arguments);
+  campaign.simulated = arguments.has("simulate");
+  campaign.rounds = lower(arguments.value("rounds")) == "all"
+                        ? most_nodes
+                        : parsed(arguments, "rounds", "2", parse_integer, 1, most_nodes);
+  campaign.port = static_cast<int>(parsed(arguments, "port", "18510", parse_integer, 1024, 64000));
+  campaign.environment = read_environment(arguments);
+  campaign.launcher = read_launcher(arguments);
+  campaign.pool.pace = {static_cast<std::size_t>(parsed(arguments, "max-parallel", "64", parse_integer, 1, most_nodes)),
+                        parsed(arguments, "stagger", campaign.simulated ? "0s" : "1s", parse_duration, 0, 3600),
+                        parsed(arguments, "silence", "10m", parse_duration, 1, 86400)};
+  const std::string profile = plan_commands(arguments, campaign);
+  const fleet::Reader incoming(metric_catalog(), profile), saved(metric_catalog());
+  const Output output(arguments, {arguments.value("hostfile"), arguments.value("config"), profile});
+  const Descriptor held = lock(folder);
+
+  catch_interrupts();
+  allow_many_files();
+  const Report report = [&] {
+    FleetBoard board(campaign.simulated);
+    campaign.pool.show = [&](const fleet::Activity& activity) { board.show(activity); };
+    campaign.tell = [&](const std::string& line) { board.tell(line); };
+    board.tell("The run's evidence goes to " + folder.path());
+    return fleet::carry_out(std::move(campaign), incoming, saved);
+  }();
+  try {
+    write_atomically(folder.result(), to_json(report));
+  } catch (const InputError&) {
+    output.deliver({&report, 1});
+    throw;
+  }
+  const int code = output.deliver({&report, 1});
+  say("Report: " + folder.result());
+  if (code != 0) say("To test again only what did not pass: assay fleet run --resume " + shell_quote(folder.path()));
+  return code;
+}
+
+}  // namespace
+
+Command fleet_run_command() {
+  using enum Option::Kind;
+  Options own =
+      host_options() +
+      Options{{"resume", Value, "DIR", "Go on with the run in this folder: only what did not pass is tested again"},
+              {"between", Values, "LIST", "The tests between nodes: rdma, nccl or none [rdma,nccl]"},
+              {"rounds", Value, "N|all", "Rounds of disjoint pairs before the retests; all meets every pair [2]"},
+              {"max-parallel", Value, "N", "The most nodes at work at once, except for NCCL on the whole set [64]"},
+              {"stagger", Value, "DURATION", "Time from one node's start to the next's [1s]"},
+              {"silence", Value, "DURATION", "Silence after which a node is given up [10m]"},
+              {"port", Value, "PORT", "Where nodes meet; perftest takes the 256 above it [18510]"},
+              {"env", Values, "NAME=VALUE", "Set this on every node; NCCL_* variables are passed on anyway"},
+              {"launcher", Value, "ssh|slurm", "How to reach the nodes [slurm inside an allocation, else ssh]"},
+              {"ssh-config", Value, "FILE", "ssh's configuration, instead of your own"},
+              {"ssh-user", Value, "NAME", "The user to log in as"},
+              {"srun-option", Values, "FLAG", "One more flag for srun, as in --srun-option=--gpus-per-node=8"},
+              {"program", Value, "PATH", "Where the nodes have assay; by default this very file, or a copy of it"},
+              {"copy", Flag, "", "Copy the program to each node even where it is there already"},
+              {"remote-dir", Value, "DIR", "Where on the nodes the copies lie during the run [/tmp]"}};
+  for (Option& option : own) option.group = "Fleet";
+  own.push_back({"output-dir", Value, "DIR", "The run's folder [a new one in assay-reports]", "Output"});
+  return {"run", "Test each node and between them, through ssh or Slurm, and make one report",
+          own + output_options() + forwarded_options(), run};
+}
+
+}  // namespace assay

@@ -1,0 +1,14 @@
+#pragma once
+
+#include <set>
+
+#include "fleet/run_folder.hpp"
+#include "fleet/skim.hpp"
+
+namespace assay::fleet {
+
+/// Sets aside the evidence that a resumed run is to replace: the reports that did not pass, and the tests between
+/// nodes that one without a PASS took part in. Returns the hosts whose own reports stand.
+std::set<std::string> reopen(const RunFolder& folder, const Reader& reader);
+
+}  // namespace assay::fleet
