@@ -23,8 +23,8 @@ inline constexpr const char* port_kind = "port";
 inline constexpr const char* compared_kind = "compared";
 
 /// The facts of a node's part that should be the same all over a fleet.
-inline constexpr std::array drifting_facts{"devices", "driver",        "cuda",   "vbios", "inforom",
-                                           "bios",    "card_firmware", "kernel", "os",    "assay"};
+inline constexpr std::array drifting_facts{"devices",    "driver",        "cuda",   "vbios", "inforom", "bios",
+                                           "rdma_ports", "card_firmware", "kernel", "os",    "assay"};
 
 bool is_fleet(const Report& report);
 bool is_comparison(const Report& report);

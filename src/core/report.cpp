@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/fleet_report.hpp"
 #include "core/text.hpp"
 
 namespace assay {
@@ -38,6 +39,11 @@ std::vector<std::string> notices(const Report& report) {
   for (const PlannedCheck& check : report.scope.checks) checks.push_back(check.name);
   for (const DeviceInfo* info : report.inventory.selected()) devices.push_back(info->subject);
   if (report.simulated) all.emplace_back(simulated_notice);
+  if (is_comparison(report)) {
+    all.push_back("COMPARISON: this tells only what got worse; the new report's own verdict is " +
+                  fact(report.inventory.parts_of(compared_kind).back()->facts, "verdict"));
+  }
+  if (report.node == fleet_subject) devices = {"those that each node's own report names"};
   if (report.scope.chosen_checks || report.scope.bench)
     all.push_back("PARTIAL: only these checks were judged: " + join(checks, ", "));
   if (report.scope.chosen_devices)

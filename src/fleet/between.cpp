@@ -118,8 +118,10 @@ void report_pairs(const Fleet& fleet, const std::string& check, Report& report) 
                               fmt::format("{} passed in {} pairs of {} nodes", upper(check), good, tested.size())});
   }
   report.findings.insert(report.findings.end(), blame.findings.begin(), blame.findings.end());
-  const bool portless = check == "rdma" && std::none_of(fleet.nodes.begin(), fleet.nodes.end(),
-                                                        [&](const auto& entry) { return entry.second.has_ports; });
+  const bool portless = check == "rdma" && blame.findings.empty() && tested.empty() &&
+                        std::all_of(fleet.nodes.begin(), fleet.nodes.end(), [&](const auto& entry) {
+                          return !entry.second.has_ports() || blame.excused.contains(entry.first);
+                        });
   report.coverage.push_back(portless ? Coverage{term, Coverage::Extent::NotApplicable}
                                      : coverage_of(fleet, term, tested));
 }
@@ -161,14 +163,14 @@ std::vector<std::string> hosts_for(const Fleet& fleet, const std::string& stage)
   if (stage != "rdma") leave_out("rdma");
   if (stage == "whole") leave_out("nccl");
   for (const Trial& trial : fleet.trials) {
-    for (const Finding& finding : trial.device_failures) {
-      if (finding.status == Status::Fail) unfit.insert(host_of(finding.subject));
+    for (const Finding& finding : trial.own_problems) {
+      if (finding.status != Status::Warn) unfit.insert(host_of(finding.subject));
     }
   }
   std::vector<std::string> hosts;
   for (const auto& [host, node] : fleet.nodes) {
     const bool fit =
-        stage == "rdma" ? node.has_ports : !node.is_broken() && !node.devices.empty() && !unfit.contains(host);
+        stage == "rdma" ? node.has_ports() : !node.is_broken() && !node.devices.empty() && !unfit.contains(host);
     if (node.tested && fit) hosts.push_back(host);
   }
   return hosts;

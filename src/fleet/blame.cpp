@@ -27,6 +27,9 @@ class Court {
       sightings_.insert(sightings_.end(), trial.sightings.begin(), trial.sightings.end());
       for (const Part& port : trial.ports) expected.insert(port.name);
       for (const auto& [host, result] : trial.excused) excuse(host, result);
+      for (const Finding& problem : trial.own_problems) {
+        if (problem.status != Status::Warn) blame.guilty.insert(host_of(problem.subject));
+      }
     }
     compare_speeds();
     for (const Sighting& sighting : sightings_) {
@@ -126,11 +129,7 @@ class Court {
       if (partners.empty()) continue;
       explained = true;
       if (serious) blame.guilty.insert(host_of(end));
-      if (!said_.insert({end, problem.rule}).second) continue;
-      Finding& finding = blame.findings.emplace_back(problem);
-      finding.subject = end;
-      finding.message = fmt::format("with all {} of its partners, such as {}, which is good with others: {}",
-                                    partners.size(), good_partner(end, problem.rule), problem.message);
+      convict(end, partners.size(), problem);
     }
     for (const std::string& end : serious ? doubtful : std::vector<std::string>{}) {
       blame.open.insert(host_of(end));
@@ -146,6 +145,18 @@ class Court {
     undecided_[pair_subject(host_of(sighting.ends[0]), host_of(sighting.ends[1]))].push_back(std::move(problem));
   }
 
+  /// Several rules watch a port's bandwidth, and the worst of them says it all.
+  void convict(const std::string& end, std::size_t partners, Finding problem) {
+    const bool speed = is_among(problem.metric, {"rdma.bandwidth", "rdma.efficiency"});
+    const auto [place, is_new] = convictions_.try_emplace({end, speed ? "" : problem.rule}, blame.findings.size());
+    if (is_new) blame.findings.emplace_back();
+    if (!is_new && blame.findings[place->second].status >= problem.status) return;
+    problem.subject = end;
+    problem.message += fmt::format("; so with each of {} partners, though {} is good with others", partners,
+                                   good_partner(end, problem.rule));
+    blame.findings[place->second] = std::move(problem);
+  }
+
   std::string good_partner(const std::string& end, const std::string& rule) const {
     for (const Sighting* each : by_end_.at(end)) {
       for (const std::string& other : each->ends) {
@@ -157,7 +168,7 @@ class Court {
 
   void lacks_partner(const std::string& end, const std::string& why) {
     blame.open.insert(host_of(end));
-    if (!said_.insert({end, ""}).second) return;
+    if (!partnerless_.insert(end).second) return;
     const std::string cause = fmt::format("{} for the {} check", why, check_);
     blame.findings.push_back({.rule = "fleet." + check_,
                               .subject = end,
@@ -169,8 +180,9 @@ class Court {
   std::string check_;
   std::vector<Sighting> sightings_;
   std::map<std::string, std::vector<const Sighting*>> by_end_;
-  std::map<std::string, std::vector<Finding>> undecided_;  ///< by pair of hosts
-  std::set<std::pair<std::string, std::string>> said_;     ///< ends and rules
+  std::map<std::string, std::vector<Finding>> undecided_;                   ///< by pair of hosts
+  std::map<std::pair<std::string, std::string>, std::size_t> convictions_;  ///< places among the findings
+  std::set<std::string> partnerless_;
 };
 
 }  // namespace
@@ -184,13 +196,17 @@ std::vector<std::vector<std::string>> plan_retests(const std::string& check, con
                                                    std::map<std::string, int>& retests_so_far) {
   const Blame blame = assign_blame(check, trials, hosts);
   std::set<std::pair<std::string, std::string>> met;
+  std::set<std::string> tried;
   for (const Trial& trial : trials) {
-    if (trial.check == check && trial.is_pair()) met.insert(std::minmax(trial.hosts[0], trial.hosts[1]));
+    if (trial.check != check || !trial.is_pair()) continue;
+    met.insert(std::minmax(trial.hosts[0], trial.hosts[1]));
+    tried.insert(trial.hosts.begin(), trial.hosts.end());
   }
   // Even a node with a bad port is a good partner on its other rails.
-  const auto doubt = [&](const std::string& host) { return blame.open.count(host) + 2 * blame.guilty.count(host); };
+  const auto doubt = [&](const std::string& host) {
+    return blame.open.count(host) + 2 * blame.guilty.count(host) + 4 * blame.excused.count(host);
+  };
   std::vector<std::string> partners = hosts;
-  std::erase_if(partners, [&](const std::string& host) { return blame.excused.contains(host); });
   std::stable_sort(partners.begin(), partners.end(),
                    [&](const std::string& a, const std::string& b) { return doubt(a) < doubt(b); });
 
@@ -201,6 +217,8 @@ std::vector<std::vector<std::string>> plan_retests(const std::string& check, con
     std::optional<std::size_t> best;
     for (const std::string& partner : partners) {
       if (partner == host || met.contains(std::minmax(host, partner))) continue;
+      // With an excused partner, a node can only show that it lacks the same.
+      if (blame.excused.contains(partner) && tried.contains(host)) break;
       if (doubt(partner) > best.value_or(doubt(partner))) break;  // a better one is free in the next round
       best = doubt(partner);
       if (!busy.insert(partner).second) continue;

@@ -96,6 +96,7 @@ class Conductor {
       }
     }
     Report report = absent_report(node, why, plan_.simulated);
+    report.interrupted = ending.stopped;
     files[node + ".json"] = to_json(report);
     files[node + ".log"] = ending.errors;
     return report;
@@ -111,8 +112,10 @@ class Conductor {
     };
     std::vector<Group> groups;
     for (const Host& host : plan_.record.hosts) {
-      if (settled.contains(host_subject(host.name))) continue;
-      if (unreachable_.contains(host.name)) {
+      if (settled.contains(host_subject(host.name))) {
+        if (unreachable_.contains(host.name))
+          plan_.tell(host.name + " keeps its report, but cannot be reached as a partner");
+      } else if (unreachable_.contains(host.name)) {
         keep({{host.name}}, {{.trouble = unreachable_.at(host.name)}});
       } else {
         groups.push_back({task(host.name, "accept", {})});

@@ -13,6 +13,7 @@
 #include "core/units.hpp"
 #include "core/version.hpp"
 #include "fleet/node.hpp"
+#include "judge/blame.hpp"
 
 namespace assay::fleet {
 namespace {
@@ -52,6 +53,10 @@ class Comparer {
       Facts& facts = report_.inventory.parts.emplace_back(Part{compared_kind, name, facts_of(*side)}).facts;
       facts["node"] = side->node;
       facts["verdict"] = verdict_names[side->verdict()];
+    }
+    if (now_.started < before_.started) {
+      add("compare.order", whole(), Status::Warn, "the second report is older than the first",
+          "Name the older one first.");
     }
     join_devices();
     compare_findings();
@@ -132,6 +137,9 @@ class Comparer {
       ++(measured ? tallies[old.metric].first : tallies[old.metric].second);
       if (measured) compare_figure(*gauge, old, *found->second);
     }
+    blame_devices_for_their_links(on_figures_);
+    std::erase_if(on_figures_, [](const Finding& each) { return each.status == Status::Pass; });
+    for (Finding& finding : condense(std::move(on_figures_), whole())) report_.findings.push_back(std::move(finding));
     for (const auto& [metric, tally] : tallies) {
       using enum Coverage::Extent;
       const auto [compared, lacking] = tally;
@@ -155,6 +163,13 @@ class Comparer {
                                             : std::max(gauge.noise_at(was),
                                                        3 * std::sqrt(variance_of_value(old) + variance_of_value(now)));
     any_speed_ |= gauge.noise > 0;
+    Finding& finding = on_figures_.emplace_back(Finding{.rule = "compare." + now.metric,
+                                                        .subject = now.subject,
+                                                        .status = Status::Pass,
+                                                        .metric = now.metric,
+                                                        .unit = now.unit,
+                                                        .labels = now.labels,
+                                                        .value = is});
     if (std::abs(is - was) <= allowed) return;
     const bool worse = gauge.loss(was, is) > 0;
     const std::string change = gauge.noise > 0 && gauge.in_percent && was > 0
@@ -168,15 +183,11 @@ class Comparer {
     if (!worse) return;
     worse_.insert(now.metric);
     // Temperatures follow the room, latencies the partner, and the profile has its own limits for error counts.
-    Finding& finding =
-        add("compare." + now.metric, now.subject, gauge.more_is_better ? Status::Fail : Status::Warn,
-            fmt::format("{}: {}, was {} ({})", case_title(now.metric, now.labels), format_quantity(is, now.unit),
-                        format_quantity(was, now.unit), change),
-            "Test it again on an idle node. If it stays, look at what changed since, and have the part examined.");
-    finding.metric = now.metric;
-    finding.unit = now.unit;
-    finding.labels = now.labels;
-    finding.value = is;
+    finding.status = gauge.more_is_better ? Status::Fail : Status::Warn;
+    finding.message = fmt::format("{}: {}, was {} ({})", case_title(now.metric, now.labels),
+                                  format_quantity(is, now.unit), format_quantity(was, now.unit), change);
+    finding.action =
+        "Test it again on an idle node. If it stays, look at what changed since, and have the part examined.";
     finding.limit = gauge.limit(was, allowed, now.unit);
   }
 
@@ -186,6 +197,7 @@ class Comparer {
   Report report_;
   std::map<std::string, std::string> renamed_;  ///< a device's old subject to its new one
   std::set<std::string> worse_;                 ///< metrics
+  std::vector<Finding> on_figures_;
   bool any_speed_ = false;
 };
 
@@ -198,10 +210,6 @@ Report compare(const Report& before, const Report& now) {
   if (before.simulated != now.simulated)
     throw InputError(
         fmt::format("only the {} report is SIMULATED; compare like with like", now.simulated ? "new" : "old"));
-  if (now.started < before.started) {
-    throw InputError(fmt::format("the first report is from {} and the second from {}; name the older one first",
-                                 before.started, now.started));
-  }
   return Comparer(before, now).run();
 }
 

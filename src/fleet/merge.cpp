@@ -17,14 +17,13 @@ namespace {
 struct Supplement {
   std::set<std::string> rules, firmware;
   std::map<std::string, std::string> gaps;
-  std::vector<Finding> device_failures;
+  std::vector<Finding> own_problems;
 };
 
 std::map<std::string, Supplement> supplements_of(const Fleet& fleet) {
   std::map<std::string, Supplement> all;
   for (const Trial& trial : fleet.trials) {
-    for (const Finding& finding : trial.device_failures)
-      all[host_of(finding.subject)].device_failures.push_back(finding);
+    for (const Finding& finding : trial.own_problems) all[host_of(finding.subject)].own_problems.push_back(finding);
     for (const Part& port : trial.ports) all[host_of(port.name)].firmware.insert(fact(port.facts, "firmware"));
     if (trial.check != "rdma" || trial.sightings.size() < 2) continue;
     for (const std::string& host : trial.hosts) {
@@ -78,7 +77,7 @@ class Merger {
                             finding.rule.starts_with("rdma.") && more.rules.contains(finding.rule);
       if (!supplied) report_.findings.push_back(finding);
     }
-    for (Finding& finding : condense(std::move(more.device_failures), node.host))
+    for (Finding& finding : condense(std::move(more.own_problems), node.host))
       report_.findings.push_back(std::move(finding));
     if (node.passed > 0) {
       report_.findings.push_back({"fleet.node", node.host, Status::Pass,

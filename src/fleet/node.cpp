@@ -60,6 +60,13 @@ Facts facts_of(const Report& report) {
   for (const Measurement& each : report.measurements) {
     if (each.metric == "rdma.card") found["card_firmware"].insert(fact(each.labels, "firmware"));
   }
+  for (const CheckResult& result : report.results) {
+    if (result.check != "ports" || (result.outcome != Outcome::Done && result.outcome != Outcome::NotApplicable))
+      continue;
+    facts["rdma_ports"] =
+        std::to_string(std::count_if(report.measurements.begin(), report.measurements.end(),
+                                     [](const Measurement& each) { return each.metric == "ports.active"; }));
+  }
   for (auto& [key, values] : found) {
     values.erase("");
     facts[key] = join({values.begin(), values.end()}, ", ");
@@ -83,9 +90,6 @@ Node digest(const Report& report, const std::string& file, std::set<Case>& cases
     DeviceInfo& device = node.devices.emplace_back(info);
     device.subject = on_host(node.host, info.subject);
     device.facts.clear();
-  }
-  for (const CheckResult& result : report.results) {
-    if (result.check == "ports" && result.outcome == Outcome::NotApplicable) node.has_ports = false;
   }
   for (const Finding& finding : report.findings) {
     if (finding.status != Status::Pass)

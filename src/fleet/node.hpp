@@ -31,7 +31,6 @@ struct Node {
   Facts facts;
   Verdict verdict = Verdict::Incomplete;  ///< of its own report
   bool tested = false;                    ///< false where there is only the reason for having no report
-  bool has_ports = true;                  ///< false only where it is known to have no RDMA port
   double port_gbps = 0;                   ///< of the active ports, at most one for each device
   std::size_t passed = 0;
   Scope scope;
@@ -42,6 +41,9 @@ struct Node {
 
   /// Whether it failed a term that healthy nodes meet.
   bool is_broken() const;
+
+  /// False only where it is known to have none.
+  bool has_ports() const { return fact(facts, "rdma_ports") != "0"; }
 };
 
 /// What a report says that its node is and runs.

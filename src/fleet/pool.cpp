@@ -75,8 +75,11 @@ class RunningGroup {
       member.last_heard = now;
       member.doing = last_lines(process.errors(), 1);
     }
-    if (now >= stop_) process.end_input();
     const std::optional<int> status = process.exit_status();
+    if (!status && now >= stop_) {
+      process.end_input();
+      ending.stopped = true;
+    }
     if (!status && now - member.last_heard > silence) ending.trouble = "it was silent for " + format_elapsed(silence);
     if (!status && now > stop_ + seconds_to_stop) ending.trouble = "it did not stop when it was told to";
     if (!status && ending.trouble.empty()) return;

@@ -14,7 +14,8 @@ struct Task {
 struct Ending {
   int status = 0;
   std::string output, errors;
-  std::string trouble;  ///< why we could not start it, or gave up on it
+  std::string trouble;   ///< why we could not start it, or gave up on it
+  bool stopped = false;  ///< for an interrupt, or for another task's sake
 
   /// In a few words, for a task that did not do its work.
   std::string explain() const;

@@ -54,7 +54,7 @@ void add_side(Trial& trial, const Report& side) {
     if (finding.cause.empty() && !finding.metric.empty()) trial.rules.insert(finding.rule);
     if (is_beside_the_point(finding)) continue;
     if (finding.cause.empty() && side.inventory.device(finding.subject) != nullptr) {
-      trial.device_failures.emplace_back(finding).subject = on_host(host, finding.subject);
+      trial.own_problems.emplace_back(finding).subject = on_host(host, finding.subject);
     } else {
       add_problem(sighting_of(finding.subject), finding);
     }
@@ -105,7 +105,7 @@ bool Trial::is_clean() const {
     return std::all_of(findings.begin(), findings.end(),
                        [](const Finding& each) { return each.status == Status::Warn; });
   };
-  return excused.empty() && only_warn(device_failures) &&
+  return excused.empty() && only_warn(own_problems) &&
          std::all_of(sightings.begin(), sightings.end(),
                      [&](const Sighting& each) { return only_warn(each.problems); });
 }
@@ -134,6 +134,15 @@ Trial make_trial(const std::string& check, const std::string& folder, std::vecto
   }
   for (const Report& side : sides) add_side(trial, side);
   for (Sighting& sighting : trial.sightings) lead_with_speed(sighting);
+  for (const Report& side : sides) {
+    if (!side.results.empty() || side.interrupted) continue;
+    trial.sightings.clear();  // the others were stopped for its sake, which says nothing of them
+    for (Finding finding : side.findings) {
+      finding.subject = host_subject(side.node);
+      finding.cause.insert(0, "in the " + check + " check between nodes, ");
+      trial.own_problems.push_back(std::move(finding));
+    }
+  }
   return trial;
 }
 

@@ -22,7 +22,7 @@ struct Trial {
   std::string check, folder;
   std::vector<std::string> hosts;
   std::vector<Sighting> sightings;             ///< the nodes' comes first; past two nodes, its ends are the fleet
-  std::vector<Finding> device_failures;        ///< which need no partner to explain them
+  std::vector<Finding> own_problems;           ///< which need no partner to explain them: a device's, or a node's death
   std::map<std::string, CheckResult> excused;  ///< the hosts that lack the hardware or the tool; then nothing was seen
   std::vector<Part> ports;                     ///< the active ones
   std::set<std::string> rules;                 ///< those that had their evidence

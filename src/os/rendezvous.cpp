@@ -50,6 +50,7 @@ struct Connection {
   /// A failure shows at the next read.
   void send(const std::string& message) {
     ErrorCode ignored;
+    socket.set_option(tcp::no_delay(true), ignored);  // or each second message would wait for a delayed ACK
     asio::write(socket, asio::buffer(message + end_of_message), ignored);
   }
 };

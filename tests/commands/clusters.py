@@ -3,6 +3,7 @@
 import contextlib
 import getpass
 import os
+import random
 import shutil
 import socket
 import subprocess
@@ -15,9 +16,13 @@ NODES = ["n1", "n2", "n3", "n4"]
 
 
 def free_port():
-    with socket.socket() as probe:
-        probe.bind(("127.0.0.1", 0))
-        return probe.getsockname()[1]
+    """Below the ports of outgoing connections, and with room above it: pairs on one machine meet 257 ports apart."""
+    while True:
+        port = random.randrange(2000, 15000)
+        with contextlib.suppress(OSError), socket.socket() as probe, socket.socket() as next_probe:
+            probe.bind(("127.0.0.1", port))
+            next_probe.bind(("127.0.0.1", port + 257))
+            return port
 
 
 def wait_until(condition, what, seconds=120):

@@ -1,0 +1,140 @@
+"""`assay fleet merge`, `assay fleet baseline` and `assay compare`."""
+
+import copy
+import json
+
+import pytest
+from conftest import Assay
+
+ACCEPT = "accept --simulate h100x8 --level quick --test copy,pcie,health --json --node-name"
+
+
+@pytest.fixture(scope="module")
+def healthy(tmp_path_factory):
+    assay = Assay(tmp_path_factory.mktemp("healthy"))
+    return {name: assay(f"{ACCEPT} {name}").out for name in ("n1", "n2", "n10")}
+
+
+@pytest.fixture
+def nodes(assay, healthy):
+    for name, text in healthy.items():
+        assay.write(f"nodes/{name}.json", text)
+    return {name: json.loads(text) for name, text in healthy.items()}
+
+
+def scaled(report, subject, factor, direction="d2d"):
+    """The report as if one GPU's copies had had another speed."""
+    changed = copy.deepcopy(report)
+    for each in changed["measurements"]:
+        if (each["metric"], each["subject"], each["labels"].get("direction")) == ("copy.bandwidth", subject, direction):
+            each["value"] *= factor
+    return changed
+
+
+def verdicts(result):
+    return {part["name"]: part["facts"]["verdict"] for part in result.report["inventory"]["parts"]}
+
+
+def test_a_healthy_fleet_passes_and_reopens_in_every_format(assay, nodes):
+    result = assay("fleet merge nodes --json --output fleet.json")
+    assert (result.code, list(verdicts(result)), result.findings("warn")) == (0, ["n1", "n2", "n10"], [])
+    assert result.value("copy.bandwidth", "n10/gpu3", direction="d2d") > 0
+    assert assay("report fleet.json --json").out == result.out
+    for form in ("text", "md", "junit"):
+        shown = assay(f"report fleet.json --format {form}")
+        assert shown.code == 0 and "SIMULATED" in shown.out and "n10" in shown.out
+    assert assay("judge fleet.json").code == 2
+
+
+def test_outliers_and_drift_warn(assay, nodes):
+    odd = scaled(nodes["n2"], "gpu5", 0.85)
+    odd["inventory"]["host"]["driver"] = "570.1"
+    odd["inventory"]["devices"][0]["facts"]["vbios"] = "96.00.01"
+    assay.write("nodes/n2.json", json.dumps(odd))
+    result = assay("fleet merge nodes --json")
+    assert result.code == 0
+    assert {(f["rule"], f["subject"]) for f in result.findings("warn")} == {
+        ("fleet.outlier.copy.bandwidth", "n2/gpu5"),
+        ("fleet.drift.driver", "n2"),
+        ("fleet.drift.vbios", "n2"),
+    }
+    assert "570.1" in assay("fleet merge nodes").out.split("Drift")[1]
+
+
+def test_what_cannot_be_read_is_named_and_the_rest_is_merged(assay, nodes, healthy):
+    assay.write("nodes/cut.json", healthy["n1"][:5000])
+    assay.write("nodes/newer.json", json.dumps(nodes["n1"] | {"schema_version": 99}))
+    assay.write("nodes/edited.json", json.dumps(nodes["n1"] | {"verdict": "FAIL"}))
+    assay.write("nodes/n2.json", json.dumps(nodes["n2"], sort_keys=True).encode("utf-16"))
+    result = assay("fleet merge nodes absent.json --nodes n[1-3] --json")
+    assert (result.code, verdicts(result)) == (3, {"n1": "PASS", "n2": "PASS", "n3": "INCOMPLETE", "n10": "PASS"})
+    for cause in ("cut.json", "version 99 is newer", "edited.json", "absent.json"):
+        assert cause in result.messages("missing")
+
+
+def test_a_duplicate_is_named_and_never_hides_a_failure(assay, nodes):
+    failed = assay(f"{ACCEPT} n1 --fault pcie-x8@2").report | {"started": "2000-01-01T00:00:00Z", "node": "N1"}
+    assay.write("old.json", json.dumps(failed))
+    for files in ("nodes old.json", "old.json nodes"):
+        result = assay(f"fleet merge {files} --json")
+        assert result.subjects("fail") == {"n1/gpu2"} and "old.json (FAIL) counts" in result.messages("warn")
+
+
+def test_names_must_match_machines(assay, nodes):
+    assay.write("alias.json", json.dumps(nodes["n1"] | {"node": "n4"}))
+    assert assay("fleet merge nodes alias.json --json").rules("missing") == {"fleet.same_machine"}
+    assay.write("namesake.json", json.dumps(nodes["n2"] | {"node": "n1"}))
+    assert assay("fleet merge nodes/n1.json namesake.json --json").rules("missing") == {"fleet.duplicate"}
+
+
+def test_simulated_and_real_reports_do_not_mix(assay, nodes):
+    assay.write("real.json", json.dumps(nodes["n1"] | {"simulated": False, "node": "n4"}))
+    for command in ("fleet merge nodes", "fleet baseline nodes", "compare nodes/n1.json"):
+        result = assay(command + " real.json")
+        assert result.code == 2 and "SIMULATED" in result.err
+
+
+def test_a_merge_does_not_overwrite_a_report_that_it_reads(assay, nodes):
+    assert "would overwrite" in assay("fleet merge nodes --output nodes/n1.json").err
+
+
+def test_a_baseline_passes_its_fleet_and_fails_a_slower_gpu(assay, nodes):
+    assay.write("nodes/bad.json", assay(f"{ACCEPT} bad --fault slow-hbm@0").out)
+    made = assay("fleet baseline nodes --margin 4 --output site.yaml")
+    assert made.code == 0 and "failed or untested: bad" in made.err
+    assay.write("nodes/bad.json", json.dumps(scaled(json.loads(assay(f"{ACCEPT} bad").out), "gpu4", 0.93)))
+    result = assay("fleet merge nodes --profile site.yaml --json")
+    assert result.subjects("fail") == {"bad/gpu4"} and "SIMULATED" in result.findings("fail", "baseline")[0]["source"]
+    assert assay("fleet baseline nodes/n1.json nodes/n2.json").code == 2
+
+
+@pytest.mark.parametrize("factor, worse", [(0.98, set()), (0.92, {"gpu3"}), (1.2, set())])
+def test_a_comparison_fails_only_what_got_worse_beyond_noise(assay, nodes, factor, worse):
+    assay.write("new.json", json.dumps(scaled(nodes["n1"], "gpu3", factor)))
+    result = assay("compare nodes/n1.json new.json --json --output compared.json")
+    assert (result.code, result.subjects("fail")) == (len(worse), worse)
+    assert ("-8.0%, worse" in assay("report compared.json").out) == bool(worse)
+
+
+def test_a_comparison_follows_devices_by_uuid(assay, nodes):
+    before = json.dumps(scaled(nodes["n1"], "gpu0", 0.9))
+    assay.write("old.json", before)
+    assay.write("new.json", before.replace('"gpu0"', '"x"').replace('"gpu1"', '"gpu0"').replace('"x"', '"gpu1"'))
+    assert assay("compare old.json new.json").code == 0
+
+    del nodes["n1"]["inventory"]["devices"][7]
+    assay.write("new.json", json.dumps(nodes["n1"]))
+    assert assay("compare old.json new.json --json").rules("fail") == {"compare.gone"}
+
+
+def test_a_comparison_without_common_speeds_is_incomplete(assay, nodes):
+    assay.write("new.json", assay("accept --simulate h100x8 --test health --node-name n1 --json").out)
+    assert assay("compare nodes/n1.json new.json --json").rules("missing") == {"compare.speeds"}
+
+
+def test_two_fleets_compare(assay, nodes):
+    assay("fleet merge nodes --output old.json")
+    assay.write("nodes/n2.json", json.dumps(scaled(nodes["n2"], "gpu1", 0.93)))
+    assay("fleet merge nodes --output new.json")
+    assert assay("compare old.json new.json --json").subjects("fail") == {"n2/gpu1"}
+    assert assay("compare old.json nodes/n1.json").code == 2
