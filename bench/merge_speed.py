@@ -22,13 +22,13 @@ def write_reports(assay: str, level: str, count: int, folder: Path) -> None:
         (folder / f"gpu{node:04}.json").write_bytes(text.replace(b"-0000-4000-", b"-%04x-4000-" % node))
 
 
-def timed(*command: str | Path) -> tuple[float, float]:
-    """The seconds and peak megabytes of the median of three runs, each of which must PASS."""
+def timed(*command: str | Path) -> tuple[float, float, float]:
+    """The seconds, CPU seconds and peak megabytes of the median of three runs, each of which must PASS."""
     runs = []
     for _ in range(3):
         start = time.monotonic()
         _, status, usage = os.wait4(subprocess.Popen(command, stdout=subprocess.DEVNULL).pid, 0)
-        runs.append((time.monotonic() - start, usage.ru_maxrss * 1024 / 1e6))
+        runs.append((time.monotonic() - start, usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6))
         if status != 0:
             raise SystemExit(f"{command[1]} ended with {os.waitstatus_to_exitcode(status)}")
     return sorted(runs)[1]
@@ -41,7 +41,7 @@ def main() -> None:
     parser.add_argument("--nodes", nargs="+", type=int, default=[64, 1024])
     args = parser.parse_args()
 
-    print("| nodes | reports, MB | merge, s | peak MB | result, MB | reopen, s |\n" + "| ---: " * 6 + "|")
+    print("| nodes | reports, MB | merge, s | CPU, s | peak MB | result, MB | reopen, s |\n" + "| ---: " * 7 + "|")
     for count in args.nodes:
         with tempfile.TemporaryDirectory() as scratch:
             folder, result = Path(scratch, "nodes"), Path(scratch, "fleet.json")
@@ -49,10 +49,11 @@ def main() -> None:
             write_reports(args.assay, args.level, count, folder)
             os.sync()
             size = sum(file.stat().st_size for file in folder.iterdir()) / 1e6
-            seconds, peak = timed(args.assay, "fleet", "merge", folder, "--output", result)
-            reopen, _ = timed(args.assay, "report", result)
+            seconds, cpu, peak = timed(args.assay, "fleet", "merge", folder, "--output", result)
+            reopen, _, _ = timed(args.assay, "report", result)
             merged = result.stat().st_size / 1e6
-        print(f"| {count} | {size:.0f} | {seconds:.2f} | {peak:.0f} | {merged:.1f} | {reopen:.2f} |", flush=True)
+        figures = f"{size:.0f} | {seconds:.2f} | {cpu:.2f} | {peak:.0f} | {merged:.1f} | {reopen:.2f}"
+        print(f"| {count} | {figures} |", flush=True)
 
 
 if __name__ == "__main__":

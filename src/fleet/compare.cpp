@@ -26,7 +26,7 @@ std::optional<Gauge> gauge_for_comparing(const Measurement& each) {
                     "health.retired_pages"};
   if (is_among(each.metric, must_not_fall)) return Gauge{true, 0};
   if (is_among(each.metric, must_not_rise)) return Gauge{false, 0};
-  return each.metric == "peer.min" ? std::nullopt : gauge_of(each);  // its pairs say more
+  return gauge_of(each);
 }
 
 double variance_of_value(const Measurement& each) {
@@ -91,7 +91,8 @@ class Comparer {
         if (old.uuid.empty() || info.uuid.empty()) continue;
         add("compare.replaced", info.subject, Status::Warn,
             fmt::format("another device is in this place: {} was {}", info.uuid, old.uuid),
-            "If it was not replaced, see that the two reports are of one node.");
+            "If it was not replaced, see that the two reports are of one node.")
+            .note = "Its figures are compared with those of the device that was there.";
       } else {
         renamed_[old.subject] = "";
         // With no device at all, or some kept from the run, it is the evidence that is gone.
@@ -175,13 +176,11 @@ class Comparer {
     const std::string change = gauge.noise > 0 && gauge.in_percent && was > 0
                                    ? fmt::format("{:+.1f}%", 100 * (is - was) / was)
                                    : fmt::format("{:+.4g}", is - was);
-    for (const auto& [name, value] : {std::pair{"new", is}, {"old", was}}) {
-      report_.measurements.push_back({now.metric, now.subject, now.unit, now.labels, Reading::of(value)});
-      report_.measurements.back().labels["report"] = name;
-    }
-    report_.measurements.end()[-2].detail = change + (worse ? ", worse" : ", better");
+    // A slow device changes a hundred pairs: they show which it is, and the matrix's minimum stands for their figures.
+    if (now.metric != "peer.bandwidth") keep_both(now, was, change + (worse ? ", worse" : ", better"));
     if (!worse) return;
     worse_.insert(now.metric);
+    if (now.metric == "peer.min") return;
     // Temperatures follow the room, latencies the partner, and the profile has its own limits for error counts.
     finding.status = gauge.more_is_better ? Status::Fail : Status::Warn;
     finding.message = fmt::format("{}: {}, was {} ({})", case_title(now.metric, now.labels),
@@ -189,6 +188,14 @@ class Comparer {
     finding.action =
         "Test it again on an idle node. If it stays, look at what changed since, and have the part examined.";
     finding.limit = gauge.limit(was, allowed, now.unit);
+  }
+
+  void keep_both(const Measurement& now, double was, const std::string& change) {
+    Labels labels = now.labels;
+    labels["report"] = "new";
+    report_.measurements.push_back({now.metric, now.subject, now.unit, labels, now.reading, {}, {}, change});
+    labels["report"] = "old";
+    report_.measurements.push_back({now.metric, now.subject, now.unit, labels, Reading::of(was)});
   }
 
   std::string whole() const { return is_fleet(now_) ? fleet_subject : std::string(node_subject); }

@@ -8,6 +8,7 @@
 #include <condition_variable>
 #include <mutex>
 #include <thread>
+#include <unordered_map>
 
 #include "codec/report_fields.hpp"
 #include "codec/report_json.hpp"
@@ -110,16 +111,16 @@ std::optional<Report> try_to_skim(std::string_view text, bool samples, const Cat
     Report report;
     skim(root, samples, report);
     expect(root["verdict"].get(verdict) == simdjson::SUCCESS && verdict == verdict_names[report.verdict()]);
+    std::unordered_map<std::string_view, std::string_view> units;
+    for (const Catalog::Entry& entry : catalog.entries) units[entry.metric.name] = entry.metric.unit;
     for (const Measurement& each : report.measurements) {
-      const Metric& metric = catalog.find(each.metric).metric;
-      expect(metric.name == each.metric && metric.unit == each.unit &&
+      const auto unit = units.find(each.metric);
+      expect(unit != units.end() && unit->second == each.unit &&
              each.reading.value.has_value() == each.reading.absent.empty() &&
              (each.times.empty() || each.times.size() == each.samples.size()));
     }
     return report;
   } catch (const Unusual&) {
-    return std::nullopt;
-  } catch (const InputError&) {
     return std::nullopt;
   }
 }
