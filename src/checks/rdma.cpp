@@ -21,7 +21,7 @@ const Metric latency{"rdma.latency", "us", "typical RDMA latency", {"operation",
 const Metric ping_loss{"rdma.ping_loss", "%", "pings lost", {"way", "path"}, Per::Part};
 
 const Metric faults{"rdma.faults", "count", "runs that ended in a transport error", {}, Per::Part};
-const Metric card{"rdma.card", "flag", "active port, with its card's make and GUID", {"board", "firmware"}, Per::Part};
+const Metric card{"rdma.card", "flag", "port active, with its card's make and GUID", {"board", "firmware"}, Per::Part};
 
 const std::string transport_error = "transport error: ";
 
@@ -61,9 +61,8 @@ class RdmaTest {
   void run() {
     for (const RdmaPort& port : ports_) {
       const auto read = [&](const char* name) { return context_.system().attribute(port.card_folder() + name); };
-      if (!port.active()) continue;
       context_.record_on(port.subject, card, {{"board", read("/board_id")}, {"firmware", read("/fw_ver")}},
-                         Reading::of(1), {.detail = read("/node_guid")});
+                         Reading::of(port.active() ? 1 : 0), {.detail = read("/node_guid")});
     }
     const std::vector<std::string> partners = pair_ports();
     bool any = false;

@@ -83,6 +83,27 @@ void judge_against_ports(const Fleet& fleet, bool pairs, Report& report) {
        .action = holds ? "" : "See with NCCL_DEBUG=INFO whether NCCL uses every RDMA port, and check the switches."});
 }
 
+/// Pairs skip a port that is down, which is right only where the node's own report has judged that.
+void report_ports_down(const Fleet& fleet, Report& report) {
+  std::map<std::string, bool> was_active;
+  for (const auto& [host, node] : fleet.nodes) was_active.insert(node.ports.begin(), node.ports.end());
+  std::set<std::string> down;
+  for (const Trial& trial : fleet.trials) {
+    for (const Part& port : trial.ports) was_active[port.name] = true;
+    for (const Part& port : trial.ports_down) down.insert(port.name);
+  }
+  for (const std::string& port : down) {
+    const bool known = was_active.contains(port);
+    if (known && !was_active[port]) continue;
+    report.findings.push_back(
+        {.rule = "fleet.port_down",
+         .subject = port,
+         .status = known ? Status::Fail : Status::Warn,
+         .message = known ? "the port was both up and down during the run" : "the port is down, and was not tested",
+         .action = "Check the cable, its transceivers and the switch port."});
+  }
+}
+
 Coverage coverage_of(const Fleet& fleet, const std::string& term, const std::set<std::string>& tested) {
   std::vector<std::string> lacking;
   for (const auto& [host, node] : fleet.nodes) {
@@ -185,6 +206,7 @@ const Trial* whole_trial(const Fleet& fleet) {
 void report_between(const Fleet& fleet, Report& report) {
   if (fleet.nodes.size() < 2) return;
   for (const char* check : {"rdma", "nccl"}) report_pairs(fleet, check, report);
+  report_ports_down(fleet, report);
   report_whole(fleet, report);
   for (const bool pairs : {true, false}) judge_against_ports(fleet, pairs, report);
   add_figures(fleet, report);

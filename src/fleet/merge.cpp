@@ -192,8 +192,10 @@ class Merger {
   void list_failed_ports() {
     std::set<std::string> failed = failed_subjects();
     for (const Trial& trial : fleet_.trials) {
-      for (const Part& port : trial.ports) {
-        if (failed.erase(port.name) > 0) report_.inventory.parts.push_back(port);
+      for (const auto* ports : {&trial.ports, &trial.ports_down}) {
+        for (const Part& port : *ports) {
+          if (failed.erase(port.name) > 0) report_.inventory.parts.push_back(port);
+        }
       }
     }
   }

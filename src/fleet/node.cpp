@@ -21,6 +21,7 @@ void add_figures(const Report& report, std::set<Case>& cases, Node& node) {
   std::vector<double> rates;
   for (const Measurement& each : report.measurements) {
     if (!each.reading.value || contains(each.subject, "->")) continue;
+    if (each.metric == "ports.active") node.ports[on_host(node.host, each.subject)] = each.reading.value != 0;
     if (each.metric == "ports.rate") rates.push_back(*each.reading.value / 8);
     const std::optional<Gauge> gauge = gauge_of(each);
     if (!gauge) continue;

@@ -35,6 +35,7 @@ struct Node {
   std::size_t passed = 0;
   Scope scope;
   std::vector<DeviceInfo> devices;
+  std::map<std::string, bool> ports;  ///< whether each was active
   std::vector<Finding> problems;
   std::vector<Coverage> coverage;
   std::vector<Figure> figures;

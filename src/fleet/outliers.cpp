@@ -21,7 +21,7 @@ bool is_headline(const Case& of) {
   if (of.metric == "copy.bandwidth") return is("direction", {"h2d", "d2d"}) && is("engine", {"ce"});
   if (of.metric == "compute.tflops") return is("precision", {"bf16"}) && is("timing", {"burst"});
   if (of.metric == "nccl.busbw") return is("operation", {"all_reduce"});
-  return of.metric.starts_with("stress.") || of.metric.starts_with("train.");
+  return of.metric.starts_with("stress.") || of.metric == "train.tokens";
 }
 
 Finding outlier(const Spread& spread, const Figure& figure) {

@@ -71,11 +71,12 @@ void add_side(Trial& trial, const Report& side) {
     if (is_among(each.metric, {"rdma.bandwidth", "rdma.latency", "rdma.ping_loss", "nccl.busbw", "nccl.errors"}))
       add_figure(sighting_of(each.subject), each);
     if (each.metric != "rdma.card") continue;
-    trial.ports.push_back({port_kind,
-                           on_host(host, each.subject),
-                           {{"model", fact(each.labels, "board")},
-                            {"firmware", fact(each.labels, "firmware")},
-                            {"serial", each.detail}}});
+    std::vector<Part>& ports = each.reading.value == 0 ? trial.ports_down : trial.ports;
+    ports.push_back({port_kind,
+                     on_host(host, each.subject),
+                     {{"model", fact(each.labels, "board")},
+                      {"firmware", fact(each.labels, "firmware")},
+                      {"serial", each.detail}}});
   }
   for (const Coverage& term : side.coverage) {
     for (const Finding& finding : side.findings) {

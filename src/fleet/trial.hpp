@@ -25,8 +25,9 @@ struct Trial {
   std::vector<Finding> own_problems;           ///< which need no partner to explain them: a device's, or a node's death
   std::map<std::string, CheckResult> excused;  ///< the hosts that lack the hardware or the tool; then nothing was seen
   std::vector<Part> ports;                     ///< the active ones
-  std::set<std::string> rules;                 ///< those that had their evidence
-  std::map<std::string, std::string> gaps;     ///< by coverage term
+  std::vector<Part> ports_down;
+  std::set<std::string> rules;              ///< those that had their evidence
+  std::map<std::string, std::string> gaps;  ///< by coverage term
 
   bool is_pair() const { return hosts.size() == 2; }
 

@@ -72,6 +72,12 @@ def test_what_cannot_be_read_is_named_and_the_rest_is_merged(assay, nodes, healt
         assert cause in result.messages("missing")
 
 
+def test_lists_of_nodes_unfold_and_fold_again(assay, nodes):
+    lists = "--nodes 'r[1-2]g[09-10,12], x[9-11]' --nodes login"
+    shown = assay(f"fleet merge nodes/n1.json {lists}").out
+    assert "10  login,r1g[09-10,12],r2g[09-10,12],x[9-11]" in shown
+
+
 def test_a_duplicate_is_named_and_never_hides_a_failure(assay, nodes):
     failed = assay(f"{ACCEPT} n1 --fault pcie-x8@2").report | {"started": "2000-01-01T00:00:00Z", "node": "N1"}
     assay.write("old.json", json.dumps(failed))

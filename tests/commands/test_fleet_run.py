@@ -144,6 +144,13 @@ def test_two_nodes_cannot_tell_which_end_is_bad_so_neither_passes(assay, run):
     assert set(verdicts(result).values()) == {"INCOMPLETE"}
 
 
+def test_a_port_that_goes_down_after_its_nodes_own_test_fails(assay, run):
+    assert assay(f"{run} --nodes n[1-2] --test ports --between none").code == 0
+    result = assay("fleet run --resume run --between rdma --fault n2/ib-down@4 --json")
+    assert (result.subjects("fail"), result.rules("fail")) == ({"n2/mlx5_4"}, {"fleet.port_down"})
+    assert result.subjects("missing") == {"n1/mlx5_4"}
+
+
 def test_pairs_supply_the_contracts_two_node_terms(assay, run):
     result = assay(f"{run} --nodes n[1-2] --between rdma --test rdma --profile h100-production-strict")
     own = json.loads((assay.folder / "run/nodes/n1.json").read_text())
