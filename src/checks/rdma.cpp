@@ -21,6 +21,7 @@ const Metric latency{"rdma.latency", "us", "typical RDMA latency", {"operation",
 const Metric ping_loss{"rdma.ping_loss", "%", "pings lost", {"way", "path"}, Per::Part};
 
 const Metric faults{"rdma.faults", "count", "runs that ended in a transport error", {}, Per::Part};
+const Metric card{"rdma.card", "flag", "port active, with its card's make and GUID", {"board", "firmware"}, Per::Part};
 
 const std::string transport_error = "transport error: ";
 
@@ -58,6 +59,11 @@ class RdmaTest {
   }
 
   void run() {
+    for (const RdmaPort& port : ports_) {
+      const auto read = [&](const char* name) { return context_.system().attribute(port.card_folder() + name); };
+      context_.record_on(port.subject, card, {{"board", read("/board_id")}, {"firmware", read("/fw_ver")}},
+                         Reading::of(port.active() ? 1 : 0), {.detail = read("/node_guid")});
+    }
     const std::vector<std::string> partners = pair_ports();
     bool any = false;
     for (std::size_t i = 0; i < ports_.size(); ++i) {
@@ -214,7 +220,7 @@ Check rdma_check() {
           .summary = "Runs perftest and ibping on every active port, against a second node or in loopback",
           .team = Check::Team::Node,
           .from = Level::Full,
-          .metrics = {bandwidth, efficiency, latency, ping_loss, faults},
+          .metrics = {bandwidth, efficiency, latency, ping_loss, faults, card},
           .knobs = {{"serve", Type::Switch, "Wait for the other node", {"false"}},
                     {.name = "listen",
                      .type = Type::Text,

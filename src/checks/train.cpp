@@ -174,7 +174,7 @@ Check train_check() {
               .team = Check::Team::Ranks,
               .from = Level::Standard,
               .needs = Feature::Kernels,
-.metrics = TrainingLog::metrics(),
+              .metrics = TrainingLog::metrics(),
               .knobs = training_size_knobs(),
               .estimate = [](const Settings& settings,
                              int devices) { return (devices > 1 ? 15 : 4) + 0.17 * settings.integer("steps"); },

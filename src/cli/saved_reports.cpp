@@ -1,6 +1,6 @@
 #include "cli/saved_reports.hpp"
 
-#include "checks/check.hpp"
+#include "cli/catalog.hpp"
 #include "cli/output.hpp"
 #include "judge/judge.hpp"
 #include "judge/profile_loader.hpp"
@@ -13,7 +13,7 @@ Report read_report_or_journal(const std::string& path, bool judged) {
   soak::Journal journal(path, soak::Journal::Mode::Read);
   Report report = soak::summarize(journal);
   try {
-    if (judged) judge(report, load_profile(journal.setup().profile, report.inventory, metric_catalog()));
+    if (judged) judge(report, load_profile(journal.setup().profile, report.inventory, report_catalog()));
   } catch (const InputError& error) {
     throw InputError(std::string(error.what()) +
                      "; the soak was given that profile, and `assay judge --profile` takes another");

@@ -3,6 +3,7 @@
 #include <csignal>
 
 #include "accept/survey.hpp"
+#include "cli/catalog.hpp"
 #include "cli/devices.hpp"
 #include "cli/output.hpp"
 #include "cli/progress_line.hpp"
@@ -72,7 +73,7 @@ int run_soak(const Arguments& arguments) {
     setup.report.inventory = inventory;
     setup.report.scope.chosen_devices = inventory.selected().size() < inventory.devices.size();
   }
-  const Profile profile = load_profile(setup.profile, setup.report.inventory, metric_catalog());
+  const Profile profile = load_profile(setup.profile, setup.report.inventory, report_catalog());
   if (inventory.devices.empty() || (!resume && inventory.selected().empty())) {
     setup.report.inventory = inventory;
     judge(setup.report, profile);

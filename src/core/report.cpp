@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/fleet_report.hpp"
 #include "core/text.hpp"
 
 namespace assay {
@@ -50,6 +51,11 @@ std::vector<std::string> notices(const Report& report) {
     all.push_back("UNTRIED: " + caveat);
   if (const std::string unsupported = unsupported_checks(report); !unsupported.empty())
     all.push_back("LIMITED: " + unsupported);
+  if (is_comparison(report)) {
+    all.push_back("COMPARISON: this tells only what got worse; the new report's own verdict is " +
+                  fact(report.inventory.parts_of(compared_kind).back()->facts, "verdict"));
+  }
+  if (report.node == fleet_subject) devices = {"those that each node's own report names"};
   if (report.scope.chosen_checks || report.scope.bench)
     all.push_back("PARTIAL: only these checks were judged: " + join(checks, ", "));
   if (report.scope.chosen_devices)

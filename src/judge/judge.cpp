@@ -11,8 +11,9 @@
 namespace assay {
 namespace {
 
-const std::vector<std::string> speed_metrics{"copy.bandwidth", "compute.tflops", "peer.bandwidth", "jitter.slow",
-                                             "nccl.busbw",     "rdma.bandwidth", "rdma.efficiency"};
+const std::vector<std::string> speed_metrics{"copy.bandwidth",  "compute.tflops", "peer.bandwidth",
+                                             "jitter.slow",     "nccl.busbw",     "rdma.bandwidth",
+                                             "rdma.efficiency", "train.alone",    "train.tflops"};
 
 std::string action_for(Outcome outcome) {
   switch (outcome) {
