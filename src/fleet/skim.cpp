@@ -140,7 +140,8 @@ std::string_view read_padded(const std::string& path) {
 }  // namespace
 
 Reader::Reader(Catalog catalog, std::string profile) : catalog_(std::move(catalog)), profile_(std::move(profile)) {
-  if (judges()) load_profile(profile_, {}, catalog_);  // a wrong one is the user's mistake, and not each report's
+  if (judges())
+    load_profile(profile_, Inventory{}, catalog_);  // a wrong one is the user's mistake, and not each report's
 }
 
 Report Reader::judged(Report report) const {
