@@ -110,7 +110,7 @@ rules:
     labels: {model: xl, batch: 8}
     min: 40000
     unit: tokens/s
-    source: about 80% of what assay measured on an H200, which has the H100's processor
+    source: 83% of what assay measured on one H100
     action: Check the clocks, the power limit and the clock events. If all are normal, have the GPU replaced.
   - id: train.scaling
     term: Training

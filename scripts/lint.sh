@@ -18,7 +18,8 @@ $tools/ruff check -q bench tests
 $tools/mypy --no-error-summary bench
 
 [ $# = 0 ] || code=("$@")
-tidy() { xargs -r -P "$(nproc)" -I{} clang-tidy --quiet {} "$@" 2> >(grep -v 'warnings\? generated' >&2); }
+clang_tidy=$(command -v clang-tidy-22 || command -v clang-tidy)
+tidy() { xargs -r -P "$(nproc)" -I{} "$clang_tidy" --quiet {} "$@" 2> >(grep -v 'warnings\? generated' >&2); }
 printf '%s\n' "${code[@]}" | sed -n '/\.cpp$/p' | tidy -p build --extra-arg=-Werror
 # A distribution's clang cannot read a newer toolkit's headers, so kernels are linted against a few declarations.
 printf '%s\n' "${code[@]}" | sed -n '/\.cu$/p' | tidy -- -x cuda --cuda-device-only --cuda-gpu-arch=sm_80 -nocudainc -nocudalib \

@@ -34,14 +34,17 @@ install_wheels() {
 has_header() { [ -e "$1/include/$2" ] || [ -e "/usr/include/$2" ]; }
 
 if [ "${1:-}" = tools ]; then
-  install_packages clang-format clang-tidy procps tmux prometheus openssl
+  install_packages clang-format procps tmux openssl prometheus openssh-server openssh-client slurmctld slurmd slurm-client \
+    munge chromium
+  # From version 22 it skips the system's headers, which makes it three times as quick.
+  if apt-cache show clang-tidy-22 >/dev/null 2>&1; then install_packages clang-tidy-22; else install_packages clang-tidy; fi
   install_wheels tools pytest==8.3.5 ruff==0.11.13 mypy==1.15.0
   exit
 fi
 
 install_packages g++ cmake ninja-build pkg-config ca-certificates python3 python3-venv libcli11-dev nlohmann-json3-dev \
   libboost-dev libfmt-dev libyaml-cpp-dev libhwloc-dev libgtest-dev libgmock-dev librapidcheck-dev libsqlite3-dev libssl-dev \
-  libncurses-dev libxlsxwriter-dev
+  libncurses-dev libxlsxwriter-dev libsimdjson-dev
 mkdir -p .deps
 
 # .deps/cuda points at the toolkit to build with.

@@ -34,14 +34,23 @@ assay_layer(monitor monitor USES vendors)
 assay_layer(top monitor/top USES monitor codec PRIVATE PkgConfig::ncurses nlohmann_json::nlohmann_json)
 assay_layer(exporter monitor/exporter USES monitor PRIVATE Boost::headers OpenSSL::SSL)
 assay_layer(soak monitor/soak USES monitor accept judge PRIVATE SQLite::SQLite3)
-assay_layer(cli cli USES top exporter soak accept import judge render nvidia ascend simulated PRIVATE CLI11::CLI11)
-
-foreach(part inference schedule training fleet ascend)
-  include(${part}.cmake OPTIONAL)
-endforeach()
+assay_layer(inference inference USES monitor codec PRIVATE Boost::headers OpenSSL::SSL nlohmann_json::nlohmann_json)
+assay_layer(suite suite USES import render)
+assay_layer(schedule schedule USES monitor codec render PRIVATE nlohmann_json::nlohmann_json)
+assay_layer(fleet fleet USES judge os codec PRIVATE simdjson::simdjson)
+set_source_files_properties(inference/http_client.cpp schedule/planner.cpp schedule/pattern.cpp fleet/skim.cpp
+                            PROPERTIES COMPILE_OPTIONS -O2)
+assay_layer(cli cli USES top exporter soak inference suite schedule fleet
+            accept import judge render nvidia ascend simulated PRIVATE CLI11::CLI11)
 
 file(GLOB kernels CONFIGURE_DEPENDS vendors/nvidia/kernels/*.cu)
 assay_kernels(assay_nvidia nvidia_kernel_images ${kernels})
+# These kernels are embedded apart from the others, since only a trainer loads them.
+file(GLOB training_sources CONFIGURE_DEPENDS vendors/nvidia/train/*.cpp)
+file(GLOB training_kernels CONFIGURE_DEPENDS vendors/nvidia/train/kernels/*.cu)
+target_sources(assay_nvidia PRIVATE ${training_sources})
+assay_kernels(assay_nvidia training_kernel_images ${training_kernels})
+target_link_libraries(assay_render PRIVATE PkgConfig::xlsxwriter)
 file(GLOB profiles CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/profiles/*.yaml)
 assay_embed(assay_judge embedded_profiles ${profiles})
 

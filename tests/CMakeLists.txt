@@ -60,9 +60,25 @@ target_link_options(gpu_tests PRIVATE LINKER:--disable-new-dtags)
 add_test(NAME gpu_kernels COMMAND gpu_tests)
 set_tests_properties(gpu_kernels PROPERTIES LABELS gpu RUN_SERIAL ON)
 
-foreach(part inference schedule training fleet ascend)
-  include(${part}.cmake OPTIONAL)
-endforeach()
+target_sources(test_support PRIVATE support/plain_transformer.cpp)
+set_source_files_properties(support/plain_transformer.cpp PROPERTIES COMPILE_OPTIONS -O3)
+
+# As PTX for Ampere alone, so that a Hopper GPU can test the code that other chips run.
+function(embed_portable_attention)
+  set(ASSAY_GENCODE -gencode=arch=compute_80,code=compute_80)
+  assay_kernels(gpu_tests portable_attention_images ${PROJECT_SOURCE_DIR}/src/vendors/nvidia/train/kernels/attention.cu)
+endfunction()
+embed_portable_attention()
+
+add_executable(dump_training tools/dump_training.cpp)
+target_link_libraries(dump_training PRIVATE assay_nvidia cuda_headers)
+set_target_properties(dump_training PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
+                      BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib")
+target_link_options(dump_training PRIVATE LINKER:--disable-new-dtags)
+
+add_executable(paced_server stand_ins/paced_server.cpp)
+target_link_libraries(paced_server PRIVATE assay_formats assay_os)
+set_target_properties(paced_server PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand_ins)
 
 file(GLOB command_tests CONFIGURE_DEPENDS commands/test_*.py gpu/test_*.py)
 foreach(file IN LISTS command_tests)

@@ -57,6 +57,7 @@ int run_exporter(const Arguments& arguments) {
   settings.linger = parse_duration(arguments.value("linger", "150s"));
   settings.host_io = offer.nvitop_names;
   settings.counter_interval = 30 * std::min(settings.interval, 1.0);
+  settings.engine_interval = 5 * std::min(settings.interval, 1.0);
   if (arguments.has("tls-cert") != arguments.has("tls-key")) throw InputError("--tls-cert and --tls-key go together");
   const std::unique_ptr<Backend> backend = open_backend(arguments, Pace::Real);
   std::optional<exporter::Routes> routes;

@@ -14,12 +14,11 @@ constexpr std::array every_sample{Temperature,    MemoryTemperature,  AveragePow
                                   MemoryClock,    GraphicsClock,      VideoClock,         ClockEvents,
                                   MemoryUsed,     MemoryTotal,        PowerLimit,         FanSpeed,
                                   MemoryReserved, EncoderUtilization, DecoderUtilization, Alarm};
-constexpr std::array counters{Energy,         EccEnabled,          EccSingle,
-                              EccDouble,      EccSingleLifetime,   EccDoubleLifetime,
-                              RemapPending,   RemappedCorrectable, RemappedUncorrectable,
-                              RemapFailed,    RetiredPages,        PcieReplays,
-                              PcieGeneration, PcieWidth,           DefaultPowerLimit,
-                              MaxCoreClock,   SlowdownTemperature};
+constexpr std::array counters{EccEnabled,        EccSingle,    EccDouble,           EccSingleLifetime,
+                              EccDoubleLifetime, RemapPending, RemappedCorrectable, RemappedUncorrectable,
+                              RemapFailed,       RetiredPages, PcieReplays,         PcieGeneration,
+                              PcieWidth};
+constexpr std::array constants{MaxCoreClock, SlowdownTemperature};  // the first can cost 30 ms
 
 constexpr double link_interval = 30;          // their counters take hundreds of calls
 constexpr double shortest_engine_span = 0.1;  // the performance counters need it
@@ -60,7 +59,9 @@ void DeviceWatch::open() {
     info.subject = state_.info.subject;
     state_.info = std::move(info);
   }
-  device_ = backend_.open(state_.info);
+  auto device = backend_.open(state_.info);
+  for (const Sensor sensor : constants) state_.reading(sensor) = device->telemetry().read(sensor);
+  device_ = std::move(device);
   try {
     device_->telemetry().watch_faults();
     has_events_ = true;
@@ -111,6 +112,7 @@ void DeviceWatch::read_sensors(double elapsed) {
   }
   if (fresh_counters_) {
     for (const Sensor sensor : counters) state_.reading(sensor) = telemetry.read(sensor);
+    if (settings_.energy) state_.reading(Energy) = telemetry.read(Energy);
     state_.partitions = telemetry.activity().partitions();
   }
   if (now >= links_due_) {
@@ -132,7 +134,9 @@ void DeviceWatch::read_activity(double elapsed) {
   state_.reading(Utilization) = sum ? Reading::of(sum->cores) : telemetry.read(Utilization);
   state_.reading(MemoryUtilization) = sum ? Reading::of(sum->memory) : telemetry.read(MemoryUtilization);
 
-  if (const double now = real_clock().now(); now - engines_read_ > shortest_engine_span) {
+  const bool slowly = state_.engines.busy && settings_.engine_interval > settings_.interval;
+  if (const double now = real_clock().now();
+      now - engines_read_ > (slowly ? settings_.engine_interval - settings_.interval / 2 : shortest_engine_span)) {
     const bool first = std::exchange(engines_read_, now) == 0;
     state_.engines = settings_.engines ? activity.engines() : EngineActivity{};
     if (settings_.traffic && !first && !state_.engines.pcie_out) {

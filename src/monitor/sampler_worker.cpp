@@ -9,7 +9,6 @@
 #include "core/error.hpp"
 #include "monitor/device_watch.hpp"
 #include "monitor/wire.hpp"
-#include "os/blank_pages.hpp"
 
 namespace assay::monitor {
 namespace {
@@ -75,7 +74,6 @@ void sample_forever(Backend& backend, const Settings& settings, Assignment assig
     sender.send(Message::Driver, found);
     if (!found.no_driver.empty()) ::_exit(0);
     if (assignment.discover) assignment.devices = found.devices;
-    release_blank_pages();
   }
   if (assignment.host) {
     std::thread([&] {

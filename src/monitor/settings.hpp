@@ -11,7 +11,11 @@ struct Settings {
   /// Seconds between readings of what is slow to read and seldom changes: error counters, limits, energy.
   double counter_interval = 10;
 
+  /// Seconds that the performance counters' means span, where that is longer than `interval`. Each costs 2 ms.
+  double engine_interval = 0;
+
   bool processes = true;
+  bool energy = true;    ///< the device's own count; without it, the power is summed
   bool traffic = true;   ///< PCIe and link rates
   bool engines = true;   ///< SM, tensor and DRAM activity from the performance counters
   bool host = true;      ///< processors, memory and load

@@ -59,7 +59,8 @@ void watch(Backend& backend, const Inventory& inventory, const std::map<int, int
   journal.commit();
   if (devices.empty()) return;
   monitor::Sampler sampler(
-      backend, {.counter_interval = 1, .processes = false, .traffic = false, .engines = false, .host = false},
+      backend,
+      {.counter_interval = 1, .processes = false, .energy = false, .traffic = false, .engines = false, .host = false},
       inventory.selected());
   LoadRotation loads(backend, inventory, request, split(fact(settings, "load"), ','),
                      parse_duration(fact(settings, "turn")));

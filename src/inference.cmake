@@ -1,5 +1,0 @@
-assay_layer(inference inference USES monitor codec PRIVATE Boost::headers OpenSSL::SSL nlohmann_json::nlohmann_json)
-set_source_files_properties(inference/http_client.cpp PROPERTIES COMPILE_OPTIONS -O2)
-assay_layer(suite suite USES import render)
-target_link_libraries(assay_render PRIVATE PkgConfig::xlsxwriter)
-target_link_libraries(assay_cli PUBLIC assay_inference assay_suite)

@@ -1,3 +1,0 @@
-add_executable(paced_server stand_ins/paced_server.cpp)
-target_link_libraries(paced_server PRIVATE assay_formats assay_os)
-set_target_properties(paced_server PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}/stand_ins)
