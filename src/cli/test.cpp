@@ -35,7 +35,8 @@ Words surprises(const Selection& selection, const Facts& visibility) {
     for (std::string& sentence : broken_patterns(test)) notices.push_back(std::move(sentence));
     for (const auto& [name, nothing] : visibility) {
       const auto sets_it = [&, &variable = name](const std::string& entry) {
-        return entry.starts_with(variable + "=") && entry.size() > variable.size() + 1;
+        return entry.starts_with(variable + "=") &&
+               !is_among(entry.substr(variable.size() + 1), {"", "-1", "set:", "set:-1"});
       };
       if (std::ranges::any_of(test.environment, sets_it) || std::ranges::any_of(test.environment_changes, sets_it))
         overruled.push_back(fmt::format("{} sets {}", test.name, name));

@@ -30,21 +30,18 @@ History read_own(const std::string& path) {
   }
 }
 
-/// Lines of a name, which may hold spaces, its passes and their mean seconds; then "---" and the names that failed.
-History read_ctests(const std::string& path) {
-  History history;
+/// Lines of a name, which may hold spaces, its passes and their mean seconds; then "---".
+std::map<std::string, double> read_ctests_costs(const std::string& path) {
+  std::map<std::string, double> costs;
   for (const std::string& line : split(read_attribute(path).value_or(""), '\n')) {
     const std::size_t last = line.rfind(' '), first = line.rfind(' ', last - 1);
-    if (history.failed) {
-      history.failed->insert(line);
-    } else if (line == "---") {
-      history.failed.emplace();
-    } else if (first != std::string::npos && to_number(line.substr(first, last - first)) > 0) {
+    if (line == "---") break;
+    if (first != std::string::npos && to_number(line.substr(first, last - first)) > 0) {
       if (const auto seconds = to_number(line.substr(last)); seconds >= 0 && seconds < 1e9)
-        history.seconds[line.substr(0, first)] = seconds.value_or(0);
+        costs[line.substr(0, first)] = seconds.value_or(0);
     }
   }
-  return history;
+  return costs;
 }
 
 std::filesystem::file_time_type written(const std::string& path) {
@@ -58,9 +55,15 @@ History read_history(const std::string& path, const std::string& build_folder) {
   History history = read_own(path);
   if (build_folder.empty()) return history;
   const std::string costs = build_folder + "/Testing/Temporary/CTestCostData.txt";
-  History ctests = read_ctests(costs);
-  history.seconds.merge(ctests.seconds);
-  if (ctests.failed && written(costs) > written(path)) history.failed = std::move(ctests.failed);
+  const std::string failures = build_folder + "/Testing/Temporary/LastTestsFailed.log";
+  history.seconds.merge(read_ctests_costs(costs));
+  // A later run of ctest may have left tests out, so it only adds failures. Its lines are "number:name".
+  std::set<std::string> failed = history.failed.value_or(std::set<std::string>());
+  if (!history.failed || written(failures) > written(path)) {
+    for (const std::string& line : split(read_attribute(failures).value_or(""), '\n'))
+      failed.insert(line.substr(line.find(':') + 1));
+  }
+  if (!failed.empty() || path_exists(costs)) history.failed = std::move(failed);
   return history;
 }
 

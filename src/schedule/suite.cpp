@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <set>
+#include <sstream>
 
 #include "codec/yaml.hpp"
 #include "core/text.hpp"
@@ -13,7 +14,14 @@
 namespace assay::schedule {
 namespace {
 
-Words shell_command(const std::string& line) { return {"/bin/sh", "-c", line}; }
+Words shell_command(const std::string& script) {
+  const std::string_view code = trim(script);
+  if (code.empty()) throw InputError("this test has no 'command'");
+  if (code.ends_with('&') && !code.ends_with("\\&"))
+    throw InputError(fmt::format("'{}' ends in &, so it would pass whatever it does; remove the &", code));
+  // Without -e, only the last line of a script could fail it.
+  return {"/bin/sh", contains(code, "\n") ? "-ec" : "-c", script};
+}
 
 int parse_count(std::string_view text) {
   const std::int64_t count = parse_integer(text);
@@ -32,13 +40,13 @@ Words read_environment(const YamlNode& node) {
 
 Test read_entry(const YamlNode& entry, const std::string& folder) {
   if (entry.kind != YamlNode::Kind::Mapping)
-    return {.name = entry.text(), .command = shell_command(entry.text()), .folder = folder};
+    return {.name = entry.text(), .command = entry.as(shell_command), .folder = folder};
   entry.allow_keys({"name", "command", "gpus", "gpu_memory", "cost", "timeout", "labels", "depends", "locks", "serial",
                     "processors", "environment", "directory", "will_fail", "skip_code", "disabled"});
   const YamlNode* command = entry.find("command");
   if (command == nullptr || trim(join(command->texts(), "")).empty()) entry.reject("this test has no 'command'");
   Test test{.name = join(command->texts(), " "), .folder = folder};
-  test.command = command->kind == YamlNode::Kind::List ? command->texts() : shell_command(command->text());
+  test.command = command->kind == YamlNode::Kind::List ? command->texts() : command->as(shell_command);
   if (const YamlNode* node = entry.find("name")) test.name = node->text();
   if (const YamlNode* node = entry.find("labels")) test.labels = node->texts();
   entry.at_place([&] { derive_demand(test); });
@@ -60,7 +68,27 @@ Test read_entry(const YamlNode& entry, const std::string& folder) {
   return test;
 }
 
+/// Valid YAML that silently becomes another command than the one that was meant.
+void reject_pitfalls(const std::string& text, const std::string& path) {
+  std::istringstream lines(text);
+  std::size_t bare_item = std::string::npos;  // its indentation, where the line before is "- command"
+  int number = 0;
+  for (std::string line; std::getline(lines, line);) {
+    ++number;
+    const std::string_view code = trim(line);
+    if (code.empty() || code.starts_with('#')) continue;
+    if (code.starts_with("- !") || contains(code, "command: !"))
+      throw InputError(fmt::format("{}:{}: YAML drops a leading !; put the command in quotes", path, number));
+    const std::size_t item = code.starts_with("- ") ? line.find('-') : std::string::npos;
+    if (item != std::string::npos && item > bare_item)
+      throw InputError(fmt::format("{}:{}: YAML joins this to the command above; indent both alike", path, number));
+    const bool bare = !matches_any(std::string(code), {"*: *", "*:", "- [|>#&-]*"});
+    bare_item = bare ? item : std::string::npos;
+  }
+}
+
 std::vector<Test> read_yaml(const std::string& text, const std::string& path) {
+  reject_pitfalls(text, path);
   const YamlNode root = parse_yaml(text, path);
   if (root.kind == YamlNode::Kind::Mapping) root.allow_keys({"tests"});
   const std::vector<YamlNode>& entries = (root.find("tests") != nullptr ? *root.find("tests") : root).items();
@@ -80,13 +108,36 @@ std::vector<Test> read_yaml(const std::string& text, const std::string& path) {
   return tests;
 }
 
+/// As in the shell, a last backslash joins the next line unless it is escaped or in a comment.
+bool is_continued(std::string_view line) {
+  char quote = 0;
+  for (std::size_t i = 0; i < line.size(); ++i) {
+    const char letter = line[i];
+    if (letter == '\\' && i + 1 == line.size()) return true;
+    if (letter == '\\' && quote != '\'') {
+      ++i;
+    } else if (quote != 0) {
+      if (letter == quote) quote = 0;
+    } else if (letter == '"' || letter == '\'') {
+      quote = letter;
+    } else if (letter == '#' && (i == 0 || line[i - 1] == ' ' || line[i - 1] == '\t')) {
+      break;
+    }
+  }
+  return false;
+}
+
 std::vector<Test> read_lines(const std::string& text, const std::string& path) {
   if (text.find('\0') != std::string::npos) throw InputError(path + " is not text; give one command a line");
   std::vector<Test> tests;
-  for (const std::string& line : split(replace_all(text, "\\\n", ""), '\n')) {
+  std::istringstream lines(text);
+  for (std::string line; std::getline(lines, line);) {
+    for (std::string next; line.ends_with('\\') && is_continued(line) && std::getline(lines, next);)
+      line.replace(line.size() - 1, 1, next);
+    line = std::string(trim(line));
     if (line.starts_with("- ") || line == "tests:")
       throw InputError(path + " looks like YAML; end its name in .yaml to have it read so");
-    if (!line.starts_with('#')) tests.push_back({.name = line, .command = shell_command(line)});
+    if (!line.empty() && !line.starts_with('#')) tests.push_back({.name = line, .command = shell_command(line)});
   }
   return tests;
 }

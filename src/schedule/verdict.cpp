@@ -119,7 +119,7 @@ Environment own_environment(const Test& test) {
 Environment test_environment(const Test& test, const Facts& confinement, int gpus) {
   Environment changes = own_environment(test);
   for (const auto& [name, value] : confinement) {
-    if (changes[name] != "") changes[name] = value;
+    if (changes[name] != "" && changes[name] != "-1") changes[name] = value;  // both hide every device
   }
   describe_groups(changes, test, gpus);
   return changes;

@@ -167,3 +167,12 @@ def test_failures_of_ctests_own_run_can_be_rerun(assay):
     plan = assay("test --test-dir build --simulate h100x8 --json --dry-run").report["plan"]
     assert next(step["end"] for step in plan if step["name"] == "good one") >= 0.2
     assert statuses(assay("test --test-dir build --simulate h100x8 --json --rerun-failed")) == {"bad one": "failed"}
+
+
+@pytest.mark.parametrize("first", ["ctest", "assay"])
+def test_a_passing_run_of_other_tests_hides_no_failure(assay, first):
+    folder = ctest_suite(assay, [("good", "true", {}), ("bad: 1", "false", {})])
+    command = "test --test-dir build --simulate h100x8 --json"
+    ctest_verdicts(folder, []) if first == "ctest" else assay(command)
+    ctest_verdicts(folder, ["-R", "good"])
+    assert statuses(assay(command + " --rerun-failed")) == {"bad: 1": "failed"}

@@ -83,6 +83,30 @@ def test_devices_go_by_uuid_though_cuda_counts_them_the_other_way(assay, node):
     assert log_of(assay, given.report["tests"][0]).strip().endswith("a3") and len(given.report["gpus"]) == 1
 
 
+def test_ascend_devices_are_listed_in_ascending_order(assay):
+    yaml_suite(assay, [{"command": "echo $ASCEND_RT_VISIBLE_DEVICES", "gpus": count} for count in ("all", 0)])
+    tests = assay("test tests.yaml --simulate ascend910bx8 --devices 7,2,5 --json").report["tests"]
+    assert [log_of(assay, test) for test in tests] == ["2,5,7\n", "-1\n"]
+
+
+def test_a_test_may_hide_its_gpu(assay):
+    yaml_suite(assay, [{"command": "[ $CUDA_VISIBLE_DEVICES = -1 ]", "environment": "CUDA_VISIBLE_DEVICES=-1"}])
+    result = assay(LIST)
+    assert result.code == 0 and "overrules" not in result.out
+
+
+def test_no_line_of_a_list_is_swallowed(assay):
+    lines = ["# old \\", "exit 1", "true # old \\", "exit 2", "echo \\\\", "exit 3", "echo ' #' \\", "&& exit 4"]
+    assay.write("tests.txt", "\n".join(lines))
+    tests = assay("test tests.txt --simulate h100x8 --json").report["tests"]
+    assert [test["remarks"][-1:] for test in tests] == ["1", "", "2", "", "3", "4"]
+
+
+def test_any_line_of_a_script_can_fail_it(assay):
+    assay.write("tests.yaml", "- name: script\n  command: |\n    false\n    true\n- |\n  false; true\n")
+    assert list(statuses(assay(LIST)).values()) == ["failed", "passed"]
+
+
 def test_logs_stay_whole_and_an_early_failure_counts(assay):
     lines = "for i in $(seq 1000); do echo {} $i > /dev/stderr; done"
     tests = {"a": f"{lines.format('a')}; touch a; exit 1", "../b": f"{lines.format('b')}; {await_files('a')}"}
@@ -245,6 +269,11 @@ def test_shards_cover_the_suite_once_and_keep_what_belongs_together(assay):
         ("t.yaml", "- command: x\n  labels: GPUS=two", "not a number of GPUs"),
         ("t.yaml", "- command: x\n  depends: y", "no test is named 'y'"),
         ("t.yaml", "- name: x", "no 'command'"),
+        ("t.yaml", "- ''", "no 'command'"),
+        ("t.yaml", "- touch ran &", "ends in &"),
+        ("t.yaml", "- ! touch ran", "t.yaml:1: YAML drops a leading !"),
+        ("t.yaml", "- name: x\n  command: ! touch ran", "t.yaml:2: YAML drops a leading !"),
+        ("t.yaml", "- touch ran\n  - exit 1", "t.yaml:2: YAML joins"),
         ("t.yaml --output-junit /dev/null/x", "- touch ran", "cannot write"),
     ],
 )
