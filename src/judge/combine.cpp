@@ -18,7 +18,12 @@ Report combine(Report first, Report second) {
   Facts subjects;  // a reboot between the two may have changed the indices
   for (const DeviceInfo* watched : soak.inventory.selected()) {
     for (const DeviceInfo& accepted : acceptance.inventory.devices) {
-      if (is_same_device(*watched, accepted)) subjects[watched->subject] = accepted.subject;
+      if (!is_same_device(*watched, accepted)) continue;
+      if (!accepted.selected) {  // no rule would look at its soak
+        throw InputError(
+            fmt::format("the soak watched {}, which the acceptance left out; judge each file alone", watched->subject));
+      }
+      subjects[watched->subject] = accepted.subject;
     }
     if (!subjects.contains(watched->subject)) {
       throw InputError(fmt::format("the soak of {} watched {} ({}), which the acceptance of {} does not have",
