@@ -98,7 +98,7 @@ def test_an_interrupt_ends_the_load_and_is_no_pass(assay):
 
 def test_only_a_whole_day_covers_the_contract_and_a_day_is_the_window(assay):
     accepted = assay.start("accept --simulate h100x8 --level full --output accept.json")
-    short = assay(f"{SOAK} --duration 2s --journal j.db --profile h100-production-strict")
+    short = assay(f"{SOAK} --duration 2s --load idle,idle --journal j.db --profile h100-production-strict")
     assert (short.code, short.rules("missing")) == (3, {"memory.growth_24h"})
     assay.finish(accepted)
     together = "judge j.db accept.json --json --profile h100-production-strict"
@@ -113,19 +113,48 @@ def test_only_a_whole_day_covers_the_contract_and_a_day_is_the_window(assay):
     assert (term(result, "24 h watch"), result.value("soak.ecc_single", "gpu2")) == ("covered", 60)
     assert len(result.measurements("soak.temperature", "gpu2")[0]["samples"]) <= 721
     with closing(sqlite3.connect(assay.folder / "j.db")) as journal, journal:
-        journal.execute("DELETE FROM samples WHERE device = 5 AND ms > 43200000")
+        journal.executescript("""
+            DELETE FROM samples WHERE device = 5 AND ms BETWEEN 1000000 AND 2000000;
+            DELETE FROM samples WHERE device = 6 AND ms > 86400000;
+            UPDATE samples SET celsius = NULL WHERE device = 0 AND ms > 43200000;
+            UPDATE counters SET ms = 43200000 WHERE device = 1 AND name = 'ecc_single';
+            INSERT INTO counters VALUES (1e6, 3, 'ecc_single', 1, '', 1), (2e6, 3, 'ecc_single', NULL, 'error', 1);
+            UPDATE counters SET value = 2 WHERE device = 4 AND name = 'remapped';
+            INSERT INTO counters VALUES (1e6, 4, 'remapped', 0, '', 1), (2e6, 4, 'remapped', 2, '', 1);""")
     result = assay(together)
-    assert (term(result, "24 h watch"), [f["subject"] for f in result.findings("missing", "soak")]) == (
-        "not covered",
-        ["gpu5"],
-    )
+    assert (term(result, "24 h watch"), result.value("soak.remapped", "gpu4")) == ("not covered", 0)
+    assert {(each["subject"], each["rule"]) for each in result.findings("missing", "soak")} == {
+        ("gpu6", "soak.completed"),
+        *((f"gpu{index}", "soak.unwatched") for index in (0, 1, 3, 5)),
+    }
 
     assay("accept --simulate h100x8 --level quick --node-name other --output other.json")
     assert "does not have" in assay("judge other.json j.db").err
+    assay("accept --simulate h100x8 --level quick --devices 0 --output one.json")
+    assert "gpu1, which the acceptance left out" in assay("judge one.json j.db").err
     assert "only if one is an acceptance" in assay("judge accept.json other.json").err
 
 
+def test_links_that_drop_in_the_last_seconds_fail(assay, node):
+    scenario = Scenario(assay, "gpus=2 nvlink=4")
+    process = node.start("soak --duration 4s --journal j.db", scenario.setting)
+    wait_for_samples(assay.folder / "j.db", 1)
+    scenario.set("gpus=2 nvlink=4 links_down=1")
+    result = assay.finish(process)
+    assert (result.subjects("fail"), result.rules("fail")) == ({"gpu1"}, {"soak.links_lost"})
+
+
+def test_it_stops_and_says_why_when_nothing_can_be_read(assay, node):
+    scenario = Scenario(assay, "")
+    process = node.start("soak --journal j.db --load copy --turn 2s --deadline 3s", scenario.setting)
+    wait_for_samples(assay.folder / "j.db", 1)
+    scenario.set("crashes=0")
+    result = assay.finish(process)
+    assert (result.code, "the worker that reads it died" in result.messages("missing")) == (3, True)
+
+
 def test_a_full_disk_stops_it_and_leaves_the_journal_readable(assay):
+    assay.write("j.db", "")  # as an earlier start on a full disk leaves it
     process = assay.start(f"{SOAK} --journal j.db")
     wait_for_samples(assay.folder / "j.db", 2)
     resource.prlimit(process.pid, resource.RLIMIT_FSIZE, (1, 1))

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "checks/soak_metrics.hpp"
@@ -32,6 +33,7 @@ void DeviceSummary::add(const Event& event) {
   } else if (event.kind == Event::Kind::Outcome) {
     if (trouble_ && blames_device(trouble_->outcome)) return;
     trouble_ = {std::string(soak_check), subject_, outcome_names.parse(event.name), event.detail + when};
+    trouble_time_ = event.time;
   } else {
     Occurrences& seen = events_[{event.kind, event.kind == Event::Kind::Xid ? event.name : ""}];
     seen.count += event.count;
@@ -45,6 +47,10 @@ void DeviceSummary::add(const Counter& counter) {
                       counter.name == counter::pcie_replays;
   counters_[counter.name].add(counter.time, counter.reading, resets);
   if (counter.name == counter::power_limit) power_limit_ = std::max(power_limit_, counter.reading.value);
+  if (counter.name != counter::ecc_single) return;
+  // A count makes up for a lapse between two readings, but not for one at either end.
+  if (counter.reading.value && !ecc_from_) ecc_from_ = counter.time;
+  ecc_until_ = counter.reading.value ? std::nullopt : Figure(ecc_until_.value_or(counter.time));
 }
 
 void DeviceSummary::add(const Sample& sample) {
@@ -54,14 +60,19 @@ void DeviceSummary::add(const Sample& sample) {
   memory_temperature_.add(bucket, sample.memory_temperature);
   power_.add(bucket, sample.power);
   if (power_limit_ && sample.power > *power_limit_ * 1.1) over_limit_seconds_ += seconds;
-  has_clock_events_ |= sample.clock_events.has_value();
+  temperature_read_.add(sample.temperature.has_value(), seconds);
+  clock_events_read_.add(sample.clock_events.has_value(), seconds);
+  ecc_read_.add(ecc_from_ && sample.time >= *ecc_from_ && (!ecc_until_ || sample.time < *ecc_until_), seconds);
   for (std::size_t i = 0; sample.clock_events > 1 && i < slowdown_seconds_.size(); ++i)
     slowdown_seconds_[i] += clock_event::slowdowns[i].is_in(*sample.clock_events) ? seconds : 0;
 }
 
-CheckResult DeviceSummary::result() const {
+CheckResult DeviceSummary::result(const WatchedTime& whole_soak) const {
   // A device that was unreadable for a while shows in the share that went unwatched.
-  if (trouble_ && (blames_device(trouble_->outcome) || !watched_.last())) return *trouble_;
+  if (trouble_ && (blames_device(trouble_->outcome) || watched_.last() < trouble_time_)) return *trouble_;
+  if (const Figure last = watched_.last(); last && whole_soak.last() > *last + WatchedTime::longest_step)
+    return {std::string(soak_check), subject_, Outcome::Unavailable,
+            "it gave no readings after " + format_elapsed(*last)};
   return {std::string(soak_check), subject_, Outcome::Done, "", watched_.seconds()};
 }
 
@@ -93,7 +104,7 @@ void DeviceSummary::write_counters(Report& report, bool whole_day) const {
   if (doubled.value) *doubled.value += tally(counter::ecc_double).first().value.value_or(0);
   record(report, soak_metric::ecc_double, doubled);
   record(report, soak_metric::alarm, tally(counter::alarm).highest());
-  record(report, soak_metric::remapped, tally(counter::remapped).growth());
+  record(report, soak_metric::remapped, tally(counter::remapped).rise());  // a sum, which dips if a part goes unread
   record(report, soak_metric::remap_pending, tally(counter::remap_pending).highest());
   record(report, soak_metric::remap_failed, tally(counter::remap_failed).highest());
   record(report, soak_metric::pcie_replays, tally(counter::pcie_replays).most_in_a_day());
@@ -107,13 +118,19 @@ void DeviceSummary::write(Report& report, const WatchedTime& whole_soak, bool lo
       record(report, soak_metric::xids, Event::Kind::Xid, name, {{"class", name}});
   }
   if (!watched_.last()) return;
+  const auto [lapse, lapsed] =
+      std::max({std::pair{temperature_read_.lapse(), "temperature"},
+                std::pair{clock_events_read_.lapse(), "clock events"}, std::pair{ecc_read_.lapse(), "ECC count"}},
+               [](const auto& a, const auto& b) { return a.first < b.first; });
   // One beat may fall outside the span of another device's samples.
-  const double unwatched =
-      100 * std::max(whole_soak.seconds() - watched_.seconds() - 1.25, 0.0) / std::max(whole_soak.seconds(), 1.0);
-  const bool ended_early = blames_device(result().outcome);
+  const double unwatched = 100 * std::max(whole_soak.seconds() - watched_.seconds() + lapse - 1.25, 0.0) /
+                           std::max(whole_soak.seconds(), 1.0);
+  const bool ended_early = blames_device(result(whole_soak).outcome);
   record(report, soak_metric::unwatched,
          ended_early ? Reading::not_applicable("the device failed") : Reading::of(unwatched))
-      .detail = trouble_ ? trouble_->reason : "";
+      .detail = trouble_    ? trouble_->reason
+                : lapse > 0 ? fmt::format("its {} went unread for {}", lapsed, format_elapsed(lapse))
+                            : "";
   write_counters(report, whole_soak.reaches(day_seconds) && unwatched <= tolerated_unwatched);
 
   const Reading untold = Reading::missing("the driver does not report it");
@@ -128,7 +145,7 @@ void DeviceSummary::write(Report& report, const WatchedTime& whole_soak, bool lo
                               : tally(counter::power_limit).first());
   for (std::size_t i = 0; i < slowdown_seconds_.size(); ++i) {
     record(report, soak_metric::clock_event,
-           has_clock_events_ ? Reading::of(std::round(10 * slowdown_seconds_[i]) / 10) : untold,
+           clock_events_read_.ever() ? Reading::of(std::round(10 * slowdown_seconds_[i]) / 10) : untold,
            {{"reason", clock_event::slowdowns[i].name}});
   }
   for (const auto& [metric, kind] : {std::pair{&soak_metric::loads, Event::Kind::LoadDone},

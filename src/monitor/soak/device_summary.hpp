@@ -27,8 +27,8 @@ class DeviceSummary {
 
   void write(Report& report, const WatchedTime& whole_soak, bool loaded) const;
 
-  /// Done, unless the device itself ended the watch.
-  CheckResult result() const;
+  /// Done, unless the device failed or was not read to the end.
+  CheckResult result(const WatchedTime& whole_soak) const;
 
  private:
   struct Occurrences {
@@ -47,12 +47,14 @@ class DeviceSummary {
   WatchedTime watched_;
   Curve temperature_, memory_temperature_, power_;
   std::array<double, clock_event::slowdowns.size()> slowdown_seconds_{};
-  bool has_clock_events_ = false;
-  Figure power_limit_;  ///< the highest that was in force
+  ReadTime temperature_read_, clock_events_read_, ecc_read_;
+  Figure ecc_from_, ecc_until_;  ///< the count's first reading, and since when it has given none
+  Figure power_limit_;           ///< the highest that was in force
   double over_limit_seconds_ = 0;
   std::map<std::string, CounterTally> counters_;
   std::map<std::pair<Event::Kind, std::string>, Occurrences> events_;
   std::optional<CheckResult> trouble_;
+  double trouble_time_ = 0;
   std::string xids_unseen_;
 };
 

@@ -53,10 +53,7 @@ bool is_journal(const std::string& path) {
 Descriptor Journal::lock(const std::string& path) {
   if (mode_ == Mode::Resume && !is_journal(path))
     throw InputError(fmt::format("--resume: there is no journal at {}; leave the flag out to start one", path));
-  Descriptor file(
-      ::open(path.c_str(), O_CLOEXEC | (mode_ == Mode::Create ? O_RDWR | O_CREAT | O_EXCL : O_RDONLY), 0666));
-  if (!file && errno == EEXIST)
-    throw InputError(fmt::format("{} exists; add --resume to go on with that soak, or name another file", path));
+  Descriptor file(::open(path.c_str(), O_CLOEXEC | (mode_ == Mode::Create ? O_RDWR | O_CREAT : O_RDONLY), 0666));
   if (!file) throw InputError(fmt::format("cannot open the journal {}: {}", path, std::strerror(errno)));
   const auto is_held = [&] {
     return ::flock(file.get(), LOCK_NB | (mode_ == Mode::Read ? LOCK_SH : LOCK_EX)) != 0 && errno == EWOULDBLOCK;
@@ -69,6 +66,10 @@ Descriptor Journal::lock(const std::string& path) {
     if (is_held()) throw InputError(fmt::format("another soak is writing {}", path));
     has_other_writer_ = false;
   }
+  // An empty file is what a start on a full disk leaves.
+  if (struct stat status{};
+      mode_ == Mode::Create && (::fstat(file.get(), &status) != 0 || !S_ISREG(status.st_mode) || status.st_size > 0))
+    throw InputError(fmt::format("{} exists; add --resume to go on with that soak, or name another file", path));
   return file;
 }
 

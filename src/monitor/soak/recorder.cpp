@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include <algorithm>
+#include <utility>
 
 #include "core/units.hpp"
 #include "monitor/soak/device_summary.hpp"
@@ -25,11 +25,17 @@ Reading sum(const monitor::DeviceState& device, std::initializer_list<Sensor> se
   return total;
 }
 
+/// A link whose state cannot be read has not gone down.
+Reading count_up(const std::vector<LinkState>& links) {
+  double up = 0;
+  for (const LinkState& link : links) {
+    if (!link.up.value && link.up.applicable) return link.up;
+    up += link.up.value.value_or(0);
+  }
+  return Reading::of(up);
+}
+
 std::vector<std::pair<const char*, Reading>> counters_of(const monitor::DeviceState& device) {
-  const Reading no_links = Reading::not_applicable("the device shows no direct links");
-  const auto up =
-      std::count_if(device.links.begin(), device.links.end(), [](auto& link) { return link.up.value == 1; });
-  const Figure link_errors = device.link_errors();
   return {{counter::ecc_single, device.reading(EccSingle)},
           {counter::ecc_double, device.reading(EccDouble)},
           {counter::ecc_single_lifetime, device.reading(EccSingleLifetime)},
@@ -39,9 +45,7 @@ std::vector<std::pair<const char*, Reading>> counters_of(const monitor::DeviceSt
           {counter::remap_failed, device.reading(RemapFailed)},
           {counter::pcie_replays, device.reading(PcieReplays)},
           {counter::alarm, device.reading(Alarm)},
-          {counter::power_limit, device.reading(PowerLimit)},
-          {counter::link_errors, link_errors ? Reading::of(*link_errors) : no_links},
-          {counter::links_up, device.links.empty() ? no_links : Reading::of(static_cast<double>(up))}};
+          {counter::power_limit, device.reading(PowerLimit)}};
 }
 
 }  // namespace
@@ -89,12 +93,23 @@ void Recorder::take(const monitor::DeviceState& device) {
   journal_.add({time, devices_.at(index), device[Temperature], device[MemoryTemperature], device[AveragePower],
                 device[ClockEvents]},
                device[CoreClock], device[Utilization]);
-  for (const auto& [name, reading] : counters_of(device)) {
-    const auto [kept, is_new] = written_[index].counters.try_emplace(name, reading);
-    if (!is_new && kept->second.value == reading.value) continue;
-    kept->second = reading;
-    journal_.add(Counter{time, devices_.at(index), name, reading});
-  }
+  for (const auto& [name, reading] : counters_of(device)) add_counter(device, name, reading);
+  take_links(device);
+}
+
+void Recorder::take_links(const monitor::DeviceState& device) {
+  if (!device.live()) return;
+  const Reading no_links = Reading::not_applicable("the device shows no direct links");
+  const Figure errors = device.link_errors();
+  add_counter(device, counter::link_errors, errors ? Reading::of(*errors) : no_links);
+  add_counter(device, counter::links_up, device.links.empty() ? no_links : count_up(device.links));
+}
+
+void Recorder::add_counter(const monitor::DeviceState& device, const char* name, const Reading& reading) {
+  const auto [kept, is_new] = written_[device.info.index].counters.try_emplace(name, reading);
+  if (!is_new && kept->second.value == reading.value) return;
+  kept->second = reading;
+  journal_.add(Counter{offset_ + device.sampled_at, devices_.at(device.info.index), name, reading});
 }
 
 bool Recorder::note_silence(const monitor::Snapshot& snapshot, double deadline) {

@@ -14,6 +14,7 @@ class Recorder {
   Recorder(Journal& journal, const Setup& setup, std::map<int, int> devices, double watched_before);
 
   void take(const monitor::DeviceState& device);
+  void take_links(const monitor::DeviceState& device);
 
   /// Records devices that have been silent for `deadline` seconds as hung. False while one is silent for less.
   bool note_silence(const monitor::Snapshot& snapshot, double deadline);
@@ -36,6 +37,7 @@ class Recorder {
   };
 
   void add_outcome(int index, Outcome outcome, const std::string& reason);
+  void add_counter(const monitor::DeviceState& device, const char* name, const Reading& reading);
   void take_faults(const monitor::DeviceState& device);
 
   Journal& journal_;

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "checks/soak_metrics.hpp"
@@ -30,7 +31,7 @@ class Summary {
 
   Report report(bool still_running) {
     Report report = setup_.report;
-    const bool finished = watched_.reaches(setup_.duration());
+    const bool finished = watched_.reaches(setup_.duration()) && !still_running;
     report.seconds = watched_.seconds();
     const auto on_node = [&](const Metric& metric, double value, const std::string& detail) {
       report.measurements.push_back({.metric = metric.name,
@@ -41,10 +42,11 @@ class Summary {
     };
     on_node(soak_metric::duration, watched_.seconds(), "");
     on_node(soak_metric::gap, gap_seconds_, join(gaps_, "; "));
-    const bool loaded = fact(report.scope.find(soak_check)->settings, "load") != "idle";
+    const std::vector<std::string> loads = split(fact(report.scope.find(soak_check)->settings, "load"), ',');
+    const bool loaded = std::any_of(loads.begin(), loads.end(), [](const auto& load) { return load != "idle"; });
     for (const auto& [index, device] : devices_) {
       device.write(report, watched_, loaded);
-      CheckResult& result = report.results.emplace_back(device.result());
+      CheckResult& result = report.results.emplace_back(device.result(watched_));
       if (finished || result.outcome != Outcome::Done) continue;
       result.outcome = still_running ? Outcome::Skipped : Outcome::Interrupted;
       result.reason = fmt::format("{} of {} have been watched; {}", format_elapsed(watched_.seconds()),

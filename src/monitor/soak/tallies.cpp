@@ -6,7 +6,6 @@
 namespace assay::soak {
 
 double WatchedTime::add(double time) {
-  constexpr double longest_step = 5;
   const double step = continuous_ ? std::max(time - *last_, 0.0) : 0;
   last_ = std::max(last_.value_or(time), time);
   continuous_ = true;

@@ -14,6 +14,8 @@ inline constexpr double day_seconds = 86400;
 /// The time that samples cover. Two that lie too far apart, or in different runs, cover nothing between them.
 class WatchedTime {
  public:
+  static constexpr double longest_step = 5;
+
   explicit WatchedTime(double earlier = 0) : seconds_(earlier) {}
 
   /// Returns the time that this sample adds.
@@ -30,6 +32,22 @@ class WatchedTime {
   double seconds_;
   Figure last_;
   bool continuous_ = false;
+};
+
+/// How long a figure was absent from the samples of a device that gives it at other times.
+class ReadTime {
+ public:
+  void add(bool read, double seconds) {
+    ever_ |= read;
+    if (!read) unread_ += seconds;
+  }
+
+  bool ever() const { return ever_; }
+  double lapse() const { return ever_ ? unread_ : 0; }
+
+ private:
+  bool ever_ = false;
+  double unread_ = 0;
 };
 
 /// A value over time, in buckets.
@@ -57,6 +75,7 @@ class CounterTally {
   Reading most_in_a_day() const { return evidence(most_in_a_day_); }
   Reading first() const { return evidence(first_); }
   Reading highest() const { return evidence(highest_); }
+  Reading rise() const { return evidence(highest_ - first_); }
   Reading largest_fall() const { return evidence(largest_fall_); }
 
  private:

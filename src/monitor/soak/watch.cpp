@@ -26,6 +26,20 @@ void record_absent_devices(const Setup& setup, const std::map<int, int>& devices
   }
 }
 
+monitor::Settings sampler_settings() {
+  return {.counter_interval = 1, .processes = false, .traffic = false, .engines = false, .host = false};
+}
+
+/// A sampler reads links when it starts and seldom after, so the soak's last moments need a new one.
+void read_links_once_more(Backend& backend, const Inventory& inventory, Recorder& recorder) {
+  std::vector<const DeviceInfo*> left = inventory.selected();
+  std::erase_if(left, [&](const DeviceInfo* info) { return recorder.gone().contains(info->index); });
+  if (left.empty()) return;
+  monitor::Sampler(backend, sampler_settings(), left).wait_until_ready([&](const monitor::DeviceState& device) {
+    recorder.take_links(device);
+  });
+}
+
 }  // namespace
 
 std::map<int, int> match_devices(const Setup& setup, Inventory& inventory, bool simulated) {
@@ -58,9 +72,7 @@ void watch(Backend& backend, const Inventory& inventory, const std::map<int, int
   record_absent_devices(setup, devices, recorder);
   journal.commit();
   if (devices.empty()) return;
-  monitor::Sampler sampler(
-      backend, {.counter_interval = 1, .processes = false, .traffic = false, .engines = false, .host = false},
-      inventory.selected());
+  monitor::Sampler sampler(backend, sampler_settings(), inventory.selected());
   LoadRotation loads(backend, inventory, request, split(fact(settings, "load"), ','),
                      parse_duration(fact(settings, "turn")));
   double last_progress = real_clock().now();
@@ -70,7 +82,7 @@ void watch(Backend& backend, const Inventory& inventory, const std::map<int, int
     sampler.poll([&](const monitor::DeviceState& device) { recorder.take(device); });
     const bool settled = recorder.note_silence(sampler.snapshot(), request.deadline);
     const double watched = recorder.watched().seconds(), now = real_clock().now();
-    if (watched > before || loads.busy() || !settled) last_progress = now;
+    if (watched > before || !settled) last_progress = now;
     const bool nothing_to_watch = recorder.gone().size() == devices.size() || now - last_progress > request.deadline;
     const bool stopping = interrupt_requested() || nothing_to_watch, enough = recorder.watched().reaches(duration);
     if (stopping) loads.interrupt();
@@ -79,6 +91,8 @@ void watch(Backend& backend, const Inventory& inventory, const std::map<int, int
     over = !loads.busy() && (stopping || (enough && settled));
     show({"soak", std::min(watched / duration, 1.0), std::max(duration - watched, 0.0)});
   }
+  if (recorder.watched().reaches(duration)) read_links_once_more(backend, inventory, recorder);
+  journal.commit();
 }
 
 }  // namespace assay::soak
