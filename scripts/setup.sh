@@ -1,6 +1,6 @@
 #!/usr/bin/env bash
 # Installs what the build lacks: distribution packages, then CUDA parts from NVIDIA's wheels into .deps/.
-# `setup.sh tools` adds what the tests and linters need. Both do nothing when all is there.
+# `setup.sh tools` adds what the tests and linters need, and `setup.sh servers` the programs that some tests skip without.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -33,9 +33,14 @@ install_wheels() {
 
 has_header() { [ -e "$1/include/$2" ] || [ -e "/usr/include/$2" ]; }
 
+# Their packages enable system services, so only a machine that is there for tests should get them.
+if [ "${1:-}" = servers ]; then
+  install_packages prometheus openssh-server openssh-client slurmctld slurmd slurm-client munge chromium
+  exit
+fi
+
 if [ "${1:-}" = tools ]; then
-  install_packages clang-format procps tmux openssl prometheus openssh-server openssh-client slurmctld slurmd slurm-client \
-    munge chromium
+  install_packages clang-format procps tmux openssl
   # From version 22 it skips the system's headers, which makes it three times as quick.
   if apt-cache show clang-tidy-22 >/dev/null 2>&1; then install_packages clang-tidy-22; else install_packages clang-tidy; fi
   install_wheels tools pytest==8.3.5 ruff==0.11.13 mypy==1.15.0
