@@ -83,7 +83,7 @@ def hanging(name, marker):
 
 def test_a_killed_node_is_incomplete_and_a_resume_finishes_it_alone(assay, run):
     process = assay.start(
-        f"{run} --nodes n[1-3] --between nccl --fault n3/hang@0 --deadline 1h --lib-dir {assay.folder}"
+        f"{run} --nodes n[1-3] --between nccl --fault n3/hang@0 --deadline 1000h --lib-dir {assay.folder}"
     )
     wait_until(lambda: (assay.folder / "run/nodes/n1.json").exists() and len(hanging("n3", assay.folder)) > 1, "n3")
     kill(hanging("n3", assay.folder))
@@ -100,7 +100,7 @@ def test_a_killed_node_is_incomplete_and_a_resume_finishes_it_alone(assay, run):
 
 def test_a_node_that_dies_in_a_pair_costs_its_partner_nothing(assay, run):
     """Only NCCL loads the GPU that hangs, so the node is killed there."""
-    flags = f"--between nccl --rounds 1 --fault n3/hang@0 --deadline 1h --lib-dir {assay.folder}"
+    flags = f"--between nccl --rounds 1 --fault n3/hang@0 --deadline 1000h --lib-dir {assay.folder}"
     process = assay.start(f"{run.replace('--test copy', '--test inventory')} --nodes n[1-3] {flags}")
     kill(wait_until(lambda: processes_with("bench", "--node-name=n3", f"--lib-dir={assay.folder}"), "n3"))
     result = assay.finish(process)
@@ -115,12 +115,12 @@ def test_nodes_without_rdma_pass_without_it(assay, run):
 
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_no_load_outlives_the_run(assay, run, number):
-    process = assay.start(f"{run} --nodes n1 --fault hang@0 --deadline 5s --lib-dir {assay.folder}")
+    process = assay.start(f"{run} --nodes n1 --fault hang@0 --deadline 1000h --lib-dir {assay.folder}")
     wait_until(lambda: len(hanging("n1", assay.folder)) > 1, "n1")
     process.send_signal(number)
     assert assay.finish(process).code != 0
     wait_until(lambda: not hanging("n1", assay.folder), "n1 to stop")
-    assert assay("fleet merge run").code in (1, 3)
+    assert assay("fleet merge run").code == 3
 
 
 def test_unreachable_and_unknown_hosts_are_incomplete_and_paths_stay_text(assay, run):
