@@ -1,4 +1,4 @@
-#include "checks/check.hpp"
+#include "cli/catalog.hpp"
 #include "cli/fleet_run.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
@@ -29,7 +29,7 @@ std::vector<std::string> input_files(const Arguments& arguments) {
 }
 
 void load(fleet::Fleet& all, const Arguments& arguments) {
-  all.load(arguments.values("reports"), fleet::Reader(metric_catalog(), arguments.value("profile")));
+  all.load(arguments.values("reports"), fleet::Reader(report_catalog(), arguments.value("profile")));
   if (all.nodes.empty()) throw InputError("there is no report to merge; " + all.remarks.front().message);
 }
 

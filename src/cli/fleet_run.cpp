@@ -4,7 +4,7 @@
 #include <fmt/core.h>
 #include <sys/file.h>
 
-#include "checks/check.hpp"
+#include "cli/catalog.hpp"
 #include "cli/fleet_board.hpp"
 #include "cli/output.hpp"
 #include "codec/report_json.hpp"
@@ -152,7 +152,7 @@ int run(Arguments arguments) {
                         parsed(arguments, "stagger", campaign.simulated ? "0s" : "1s", parse_duration, 0, 3600),
                         parsed(arguments, "silence", "10m", parse_duration, 1, 86400)};
   const std::string profile = plan_commands(arguments, campaign);
-  const fleet::Reader incoming(metric_catalog(), profile), saved(metric_catalog());
+  const fleet::Reader incoming(report_catalog(), profile), saved(report_catalog());
   const Output output(arguments, {arguments.value("hostfile"), arguments.value("config"), profile});
   const Descriptor held = lock(folder);
 
