@@ -1,5 +1,6 @@
 """The training check on simulated nodes."""
 
+import json
 import math
 
 import pytest
@@ -68,6 +69,24 @@ def test_a_lone_gpu_is_held_against_the_host_and_itself(assay, fault, method):
 
 def test_a_lone_straggler_misses_its_models_floor(assay):
     assert assay(BENCH + " --devices 4 --fault straggler@4").rules("fail") == {"train.alone"}
+
+
+@pytest.mark.parametrize(
+    "metric, value, status, rule",
+    [
+        ("train.loss_fall", 0.5, "fail", "train.learns"),
+        ("train.scaling", 50, "fail", "train.scaling"),
+        ("train.tflops", 10, "fail", "train.cores"),
+        ("train.stalls", 1, "fail", "train.stalls"),
+        ("train.jitter", 20, "warn", "train.jitter"),
+        ("train.tokens_per_device", 30000, "warn", "train.tokens"),
+    ],
+)
+def test_a_figure_that_no_simulated_fault_spoils_is_judged_too(assay, metric, value, status, rule):
+    result = assay(BENCH + " --devices 0,1")
+    result.measurements(metric)[0]["value"] = value
+    assay.write("spoilt.json", json.dumps(result.report))
+    assert assay("judge spoilt.json --json").rules(status) == {rule}
 
 
 def test_a_loss_that_is_no_number_ends_the_run_and_names_its_gpu(assay):
