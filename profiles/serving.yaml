@@ -55,6 +55,22 @@ rules:
     breach: warn
     source: without usage each chunk counts as one token, though it may hold several
     action: Use a server that honours stream_options.include_usage; until then, throughput may be too low and TPOT too high.
+  - id: inference.unstreamed
+    term: Serving
+    metric: inference.unstreamed
+    max: 0
+    unit: count
+    breach: warn
+    source: an answer in one chunk has no TPOT, and its TTFT is its whole time
+    action: Have the server, and any gateway before it, stream each token as it is made.
+  - id: inference.warmup_failed
+    term: Serving
+    metric: inference.warmup_failed
+    max: 0
+    unit: count
+    breach: warn
+    source: warm-up requests are in no figure, and a cold server may be slow to answer them
+    action: See the server's log. The first point may have met a cold server.
   - id: inference.client_busy
     term: Serving
     metric: inference.client_busy

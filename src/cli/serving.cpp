@@ -44,7 +44,11 @@ class Attendant final : public Observer {
   Conditions conditions;
 
   void point_begins(const Model& model, bool local) override {
-    if (conditions.served_name.empty() && local) find_gpus();
+    if (conditions.served_name.empty()) {
+      if (local) find_gpus();
+      if (!meter_ && arguments_.has("devices"))
+        logs_.tell(fmt::format("--devices are not metered: {}", local ? "no GPU was found" : "the server is remote"));
+    }
     conditions.served_name = model.name;
     if (conditions.model.empty()) conditions.model = model.name;
     if (meter_) meter_->restart();
@@ -131,7 +135,7 @@ Report run_serving(const Arguments& arguments, const ServingJob& job, suite::Log
       .node = node_name(arguments),
       .started = utc_timestamp(),
       .scope = {.level = "serving", .bench = true, .checks = {{.name = "inference", .command = job.command}}}};
-  const auto profile = [&] { return load_profile(arguments.value("profile"), report, report_catalog()); };
+  const auto profile = [&] { return load_profile(job.profile, report, report_catalog()); };
   profile();  // so that a mistake in it shows before the load
   logs.note(job.command);
   {

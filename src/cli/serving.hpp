@@ -15,6 +15,7 @@ Option log_dir_option();
 struct ServingJob {
   inference::SweepPlan plan;
   std::vector<inference::StoredPrompt> prompts;
+  std::string profile;
   std::string command;  ///< runs it again
 };
 

@@ -105,6 +105,11 @@ void read_load(const Arguments& arguments, const Flags& flags, SweepPlan& plan) 
 
 void read_goals(const Arguments& arguments, const Flags& flags, SweepPlan& plan) {
   if (arguments.has("slo")) plan.slo = flags.read("slo", "", parse_limits);
+  if (plan.rate && !plan.slo.empty()) {
+    throw InputError(
+        "--slo searches for a concurrency, which a --request-rate may never reach; to hold a rate against limits, use "
+        "--goodput");
+  }
   if (arguments.has("slo-percentile") && plan.slo.empty()) throw InputError("--slo-percentile needs an --slo");
   plan.goodput = arguments.has("goodput") ? flags.read("goodput", "", parse_limits) : plan.slo;
   plan.slo_percentile = flags.read("slo-percentile", "99", parse_percentile);
@@ -172,7 +177,7 @@ Option log_dir_option() {
 
 ServingJob read_serving_job(const Arguments& arguments) {
   const Flags flags(arguments);
-  ServingJob job{.command = repeat_command(arguments)};
+  ServingJob job{.profile = arguments.value("profile"), .command = repeat_command(arguments)};
   read_server(arguments, flags, job.plan);
   read_load(arguments, flags, job.plan);
   read_goals(arguments, flags, job.plan);

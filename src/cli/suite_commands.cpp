@@ -66,7 +66,7 @@ Job read_job(const Arguments& arguments) {
   }
   if (!job.tools.empty() && arguments.has("devices"))
     throw InputError("other programs use every GPU that they see, so --devices does not go with -b, -p, -R or -G");
-  if (arguments.flag("inference")) job.serving = read_serving_job(arguments);
+  if (arguments.flag("inference")) job.serving.emplace(read_serving_job(arguments)).profile = job.profile;
   return job;
 }
 

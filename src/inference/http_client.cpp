@@ -146,7 +146,10 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void take_end(Error error) {
-    if (reused_ && !parser_->got_some()) {  // the server had closed it meanwhile, as llama.cpp does after each stream
+    // A connection that the server had closed meanwhile, as llama.cpp does after each stream, ends at once.
+    // One that ends later had taken the request, and sending that again would hide its loss.
+    constexpr double at_once = 2;
+    if (reused_ && !parser_->got_some() && real_clock().now() - parser_->arrived < at_once) {
       Receiver& receiver = *receiver_;
       close();
       return pool_.dispatch(std::move(request_), receiver, false);

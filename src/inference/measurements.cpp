@@ -25,6 +25,11 @@ class Recorder {
     add("slo_concurrency", result.concurrency).detail = result.remark;
   }
 
+  void add_warmup(const Point& point) {
+    labels_ = labels_of(point.group);
+    add("warmup_failed", point.failed()).detail = describe(point.troubles);
+  }
+
   void add(const Point& point) {
     labels_ = labels_of(point.group);
     labels_["concurrency"] = std::to_string(point.concurrency);
@@ -71,6 +76,7 @@ class Recorder {
             ? fmt::format("it counts {} tokens a prompt on average", point.input_tokens / point.completed)
             : "";
     add("uncounted", point.uncounted);
+    add("unstreamed", point.unstreamed);
   }
 
   void add_rates(const Point& point) {
@@ -124,6 +130,8 @@ std::vector<Metric> metrics() {
                           {"duration", "s", "duration of the point"},
                           {"miscounted", "count", "prompts whose length the server counts otherwise"},
                           {"uncounted", "count", "answers without the server's token count"},
+                          {"unstreamed", "count", "answers that came in one chunk"},
+                          {"warmup_failed", "count", "warm-up requests that did not complete"},
                           {"input_tokens", "count", "input tokens"},
                           {"output_tokens", "count", "output tokens"},
                           {"cached_tokens", "count", "input tokens that the server had cached"},
@@ -154,6 +162,7 @@ std::vector<Metric> metrics() {
 
 void add_to_report(const Sweep& sweep, const SweepPlan& plan, Report& report) {
   Recorder recorder(plan, report);
+  for (const Point& point : sweep.warmups) recorder.add_warmup(point);
   for (const Point& point : sweep.points) recorder.add(point);
   for (const SloResult& result : sweep.slo) recorder.add(result);
   if (!sweep.stopped) return;

@@ -25,7 +25,11 @@ std::string plain_marks(std::string text) {
 std::vector<int> counts(const std::string& flag, const std::string& text, int most) {
   std::vector<int> all;
   try {
-    for (const std::string& item : split_list(plain_marks(text))) all.push_back(parse_count(item, 1, most));
+    for (const std::string& item : split_list(plain_marks(text))) {
+      if (!all.empty() && item.size() == 3 && item.starts_with('0'))
+        throw InputError(fmt::format("commas part a list, so write {0}{1} for {0},{1}", all.back(), item));
+      all.push_back(parse_count(item, 1, most));
+    }
   } catch (const InputError& error) {
     throw InputError(fmt::format("{}: {}", flag, error.what()));
   }

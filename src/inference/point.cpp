@@ -17,6 +17,8 @@ constexpr int dropped_bits = 12;
 constexpr float shortest = 0x1p-10F, longest = 0x1p22F;
 constexpr std::uint32_t bucket_of(float value) { return std::bit_cast<std::uint32_t>(value) >> dropped_bits; }
 
+constexpr int most_tokens_a_step = 8;  ///< with speculative decoding
+
 Figures figures_of(const std::vector<double>& samples, const std::vector<double>& percentiles) {
   const Distribution all = assay::describe(samples);
   Figures figures{all.mean, all.median, all.deviation};
@@ -33,6 +35,7 @@ int Point::count(Ending ending) const {
 }
 
 bool Point::meets(const Limits& limits, double percentile) const {
+  if (unstreamed > 0 && limits.contains(Latency::Tpot)) return false;
   return completed > 0 && failed() == 0 && std::all_of(limits.begin(), limits.end(), [&](const auto& limit) {
            const auto found = latencies.find(limit.first);  // answers of one token have no TPOT to exceed
            return found == latencies.end() || found->second.percentiles.at(percentile) <= limit.second;
@@ -110,8 +113,10 @@ void Tally::add_completed(const Answer& answer) {
 
   std::map<Latency, double> own{{Latency::Ttft, 1000 * (answer.first_token - answer.started)},
                                 {Latency::E2el, 1000 * (answer.last_token - answer.started)}};
-  if (tokens > 1) own[Latency::Tpot] = 1000 * (answer.last_token - answer.first_token) / (tokens - 1);
-  bool good = true;
+  const bool streamed = answer.chunks > 1 || tokens <= most_tokens_a_step;
+  point_.unstreamed += streamed ? 0 : 1;
+  if (tokens > 1 && streamed) own[Latency::Tpot] = 1000 * (answer.last_token - answer.first_token) / (tokens - 1);
+  bool good = streamed || !plan_.goodput.contains(Latency::Tpot);
   for (const auto& [latency, value] : own) {
     samples_[latency].push_back(value);
     good = good && (!plan_.goodput.contains(latency) || value <= plan_.goodput.at(latency));

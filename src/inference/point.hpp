@@ -38,6 +38,7 @@ struct Point {
   int completed = 0, good = 0;
   int miscounted = 0;  ///< the server counted another input length than was meant
   int uncounted = 0;   ///< the server gave no usage, so chunks stand in for tokens
+  int unstreamed = 0;  ///< a whole answer came in one chunk, which tells nothing of the pace of its tokens
   std::int64_t input_tokens = 0, output_tokens = 0, chunks = 0;
   std::optional<std::int64_t> cached_tokens;
   bool inputs_known = true;

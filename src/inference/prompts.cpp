@@ -29,9 +29,12 @@ std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::er
 StoredPrompt read_prompt(const std::string& line, Api api) {
   const Json object = Json::parse(
       line, [](int depth, auto, auto&) { return depth < 32; }, false);
-  if (!object.is_object()) throw InputError(R"(not a JSON object; write one a line, like {"prompt": "Hello"})");
+  if (!object.is_object()) {
+    throw InputError(fmt::format(R"({}; write one object a line, like {{"prompt": "Hello"}})",
+                                 object.is_discarded() ? "not valid JSON in UTF-8" : "not a JSON object"));
+  }
   StoredPrompt stored;
-  for (const char* key : {"max_tokens", "output_tokens"}) {
+  for (const char* key : {"max_tokens", "max_completion_tokens", "output_tokens"}) {
     if (!object.contains(key) || object[key].is_null()) continue;
     try {
       stored.max_tokens =

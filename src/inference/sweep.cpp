@@ -24,7 +24,8 @@ class Sweeper {
     for (const Group& group : plan_.groups) {
       hopeless_.clear();
       if (plan_.warmups > 0 && prompts_.has(plan_.warmups))
-        load(group, std::min(group.levels.front(), plan_.warmups), plan_.warmups, "warming up");
+        sweep_.warmups.push_back(
+            load(group, std::min(group.levels.front(), plan_.warmups), plan_.warmups, "warming up"));
       if (!plan_.slo.empty()) {
         search(group);
         continue;
@@ -46,12 +47,14 @@ class Sweeper {
   }
 
   Point load(const Group& group, int concurrency, int requests, const std::string& activity) {
-    return run_load(
+    Point point = run_load(
         client_, plan_, [&] { return prompts_.next(group); }, concurrency, requests,
         [&](double done) {
           const auto points = static_cast<double>(sweep_.points.size());
           observer_.progress(activity, (points + done) / std::max(planned_, points + 1));
         });
+    point.group = group;
+    return point;
   }
 
   const Point& measure(const Group& group, int concurrency) {
@@ -63,7 +66,6 @@ class Sweeper {
     observer_.point_begins(model_, client_.is_local());
     Point point =
         load(group, concurrency, requests, fmt::format("group {}, concurrency {}", group.number, concurrency));
-    point.group = group;
     observer_.point_ends(point);
     if (point.completed == 0 || point.count(Ending::Unsent) > 0) {
       hopeless_ = fmt::format("{} at concurrency {}",
@@ -88,9 +90,12 @@ class Sweeper {
                   fmt::format("p{} {}", format_number(plan_.slo_percentile), format_limits(plan_.slo))});
     if (above == end) {
       result.remark += "; no higher concurrency was tried";
-    } else if (!above->skipped.empty() || (best == 0 && above->completed == 0)) {
-      result.concurrency = Reading::missing("the search ended early: " +
-                                            (above->skipped.empty() ? "no request completed" : above->skipped));
+    } else if (!above->skipped.empty()) {
+      result.concurrency = Reading::missing("the search ended early: " + above->skipped);
+    } else if (best == 0 && above->failed() > 0) {
+      result.concurrency = Reading::missing("requests fail even with one stream");
+    } else if (above->unstreamed > 0 && plan_.slo.contains(Latency::Tpot)) {
+      result.concurrency = Reading::missing("answers that come in one chunk have no TPOT");
     } else {
       result.remark += fmt::format("; missed at {}", above->concurrency);
     }

@@ -30,6 +30,7 @@ struct SloResult {
 
 struct Sweep {
   std::vector<Point> points;  ///< by group, and under an SLO by concurrency
+  std::vector<Point> warmups;
   std::vector<SloResult> slo;
   std::optional<Failure> stopped;  ///< what ended it early
 };

@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <array>
 #include <filesystem>
 
@@ -77,6 +78,18 @@ std::optional<std::string> find_host_tool(const std::string& name) {
   return path_exists(in_toolkit) ? std::optional(in_toolkit) : std::nullopt;
 }
 
+/// Every program of nccl-tests takes the same arguments, so a mix-up shows only in the results.
+void require_own_results(const Tool& tool, const Report& found, const std::string& log) {
+  const std::string operation = tool.kind == Tool::Kind::AllReduce ? "all_reduce" : "all_gather";
+  const bool other = std::any_of(found.measurements.begin(), found.measurements.end(), [&](const Measurement& each) {
+    return each.metric == "nccl.busbw" && fact(each.labels, "operation") != operation;
+  });
+  const bool none = found.scope.find(tool.check()) == nullptr;
+  if (none || other)
+    throw InputError(fmt::format("{} holds no {} results; is {} the right program?", log,
+                                 none ? tool.check() : operation, tool.path));
+}
+
 std::string last_line(const std::string& output) {
   const Words lines = split(output, '\n');
   return lines.empty() ? "no output" : lines.back().substr(0, 200);
@@ -112,9 +125,7 @@ Report run_tools(const std::vector<Tool>& tools, int gpus, double timeout, const
                             : fmt::format("{} {} ({}); see {}", tool.path, ended.reason, last_line(ended.output), log);
         try {
           const Report found = import_logs({log}, catalog);
-          if (found.scope.find(tool.check()) == nullptr)
-            throw InputError(
-                fmt::format("{} holds no {} results; is {} the right program?", log, tool.check(), tool.path));
+          require_own_results(tool, found, log);
           merge(report, found);
         } catch (const InputError& error) {
           if (result.outcome == Outcome::Done)

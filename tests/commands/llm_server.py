@@ -70,6 +70,9 @@ class Handler(BaseHTTPRequestHandler):
         with self.server.lock:
             self.server.requests.append(body)
             script = self.server.script(body)
+        if isinstance(script, float):
+            self.close_connection = True
+            return self.server.closing.wait(script)
         if isinstance(script, tuple):
             return self.reply(*script)
         self.send_response(200)
@@ -88,7 +91,8 @@ class Handler(BaseHTTPRequestHandler):
 
 
 class Server(ThreadingHTTPServer):
-    """`script` maps a request to (status, JSON), or to steps: text to send, seconds to wait, or CUT."""
+    """`script` maps a request to (status, JSON), to the seconds until it hangs up without a reply,
+    or to steps: text to send, seconds to wait, or CUT."""
 
     request_queue_size = 256
 

@@ -144,6 +144,17 @@ def test_a_connection_may_end_or_stay_open_after_an_answer(server, bench):
     assert figure(bench(ONE), "completed") == 1
 
 
+def test_a_request_that_is_dropped_on_a_kept_connection_is_not_sent_again(server, bench):
+    server.script = lambda body: 2.1 if len(server.requests) == 1 else healthy(body)
+    assert "no reply came" in bench(ONE).messages("fail") and len(server.requests) == 1
+
+
+def test_a_warm_up_that_fails_is_told(server, bench):
+    server.script = lambda body: (500, {"error": "CUDA error"}) if len(server.requests) == 1 else healthy(body)
+    result = bench(ONE + " --num-warmups 2")
+    assert "1 x HTTP 500 (CUDA error)" in result.messages("warn") and figure(result, "failed") == 0
+
+
 def test_a_server_that_is_absent_or_lacks_the_model_gets_no_load(assay, server, bench, free_port):
     for flags in ("", "-s -m tiny"):
         result = assay(f"bench inference -H 0.0.0.0 -P {free_port} {flags}")
@@ -207,6 +218,15 @@ def test_the_slo_search_ends_between_the_levels(assay, server, bench):
     server.script = lambda body: [0.02, *healthy(body)]
     result = bench("-c 2 -M 1 -o 2 --slo ttft:10")
     assert result.rules("fail") == {"inference.slo"} and figure(result, "goodput", concurrency="1") == 0
+
+
+def test_an_slo_that_cannot_be_measured_is_neither_met_nor_failed(server, bench):
+    server.script = lambda body: [token("a " * 20, "length"), usage(20), DONE]
+    result = bench("-c 2 -M 1 -o 20 --slo tpot:1")
+    assert result.code == 3 and "inference.unstreamed" in result.rules("warn")
+    assert not result.measurements("inference.tpot") and figure(result, "goodput", concurrency="2") == 0
+    server.script = lambda body: (429, {}) if len(server.requests) % 2 else healthy(body)
+    assert bench("-c 1 -M 2 -o 2 --slo ttft:10m").code == 3
 
 
 def test_a_profile_sets_floors_on_the_figures(assay, bench):
@@ -276,6 +296,8 @@ def test_2000_streams_outgrow_the_soft_limit_on_files(assay):
         ("-c []", "is empty"),
         ("-c 0", "--concurrency-levels: 0 is not from 1"),
         ("-o 1.5", "not a whole number"),
+        ("-i 1,024", "write 1024"),
+        ("--slo ttft:500 --request-rate 5", "use --goodput"),
         ("-r 1", "as in current vLLM"),
         ("--slo ttft", "not like ttft:500"),
         ("--slo tfft:5", "ttft"),

@@ -95,6 +95,13 @@ def test_a_failing_part_keeps_the_rest(assay, server, path):
     assert any(row["test"] == "all_reduce" and row["result"] == "fail" for row in nccl)
 
 
+def test_the_profile_of_a_config_judges_the_sweep(assay, server):
+    assay.write("mine.yaml", "rules:\n  - {id: floor, metric: inference.output_throughput, min: 1e9, unit: tokens/s}\n")
+    assay.write("config.yaml", "profile: mine.yaml\n")
+    result = assay(f"suite --inference {server.flags} -c 1 -M 1 -o 2 --config config.yaml --json")
+    assert result.rules("fail") == {"floor"}
+
+
 def test_ctrl_c_keeps_what_was_measured(assay, server, path):
     def script(body):
         if len(server.requests) < 2:
@@ -144,6 +151,11 @@ def test_a_program_that_fails_does_not_pass(assay, node, output, status, words):
     assert result.code == 2 and "--devices" in result.err
     result = assay("suite --simulate rtx4090x1 --level quick --nccl -R tools/ar --json")
     assert result.code == 3 and words in result.messages("missing") and result.measurements("copy.bandwidth")
+
+
+def test_a_program_for_another_collective_does_not_pass(assay, node):
+    result = assay(f"{SUITE} --nccl -G {program(node, 'ar', NCCL)} --json")
+    assert result.code == 3 and "no all_gather results" in result.messages("missing")
 
 
 def test_a_program_that_hangs_is_ended(assay, node):
