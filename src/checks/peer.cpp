@@ -126,6 +126,11 @@ class PeerMatrix {
 
   /// The first copy warms up: it is verified, and not timed.
   std::vector<Cell> copy_at_once(PeerCopySpec spec, const Pairing& pairs) {
+    if (!context_.backend().has(Feature::Kernels)) {
+      constexpr double verified_by_the_host = 0.25e9;  // bytes a second, at the least, both ways
+      context_.allow(static_cast<double>(spec.bytes * pairs.size()) * (settings_.integer("iterations") + 1) /
+                     verified_by_the_host);
+    }
     std::vector<std::unique_ptr<CopyLoad>> loads;
     for (const Pair& pair : pairs) {
       std::tie(spec.initiator, spec.peer) = pair;

@@ -79,7 +79,9 @@ class RuleJudge {
     const PlannedCheck* planned = report_.scope.find(rule_.check);
     const bool self_test = !report_.scope.self_test.empty() && planned != nullptr && planned->joint &&
                            rule_.defined_in != integrity_profile;
-    if (report_.scope.bench || self_test) {
+    // A bench run measures some of a check's cases; but a user's limit on a sweep asks for its points.
+    const bool asks_for_points = rule_.check == "inference" && rule_.defined_in != serving_profile;
+    if ((report_.scope.bench && !asks_for_points) || self_test) {
       if (entries_.empty() && by_subject_.size() == 1) result_.gap = fmt::format("run the whole {} check", rule_.check);
       return;
     }

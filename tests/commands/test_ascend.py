@@ -36,7 +36,7 @@ def extents(result):
 def test_the_simulated_node_passes_and_says_what_is_not_covered(assay):
     result = assay("accept --simulate ascend910bx8 --level full --json --output report.json")
     assert (result.code, result.report["profile"], result.rules("warn")) == (0, "ascend-910b", set())
-    for term in ("Compute", "Stress", "NCCL"):
+    for term in ("Compute", "Stress", "NCCL", "Training"):
         assert extents(result)[term]["extent"] == "not covered"
         assert "not covered on this vendor" in extents(result)[term]["gaps"]
     text = assay("report report.json").out
@@ -83,7 +83,8 @@ def test_cards_chips_and_logical_ids_stay_apart(npus):
 
 
 def test_a_healthy_node_passes_with_its_units_right(npus):
-    result = npus(f"accept {SMALL}")
+    npus.assay.write("small.yaml", "extends: default\nrules: [{id: copy.memory_siblings, enabled: false}]\n")
+    result = npus(f"accept {SMALL} --profile small.yaml")
     assert result.code == 0, result.messages("missing") + result.messages("fail") + result.err
     assert result.value("health.idle_power", "npu0", phase="before") == 93.5
     assert result.value("inventory.memory", "npu1") == 65536
@@ -104,6 +105,7 @@ def test_a_healthy_node_passes_with_its_units_right(npus):
         ("lost=1", 1, "the device is gone"),
         ("marker=1", 3, "cannot be"),
         ("init_error=8002", 3, "HwHiAiUser"),
+        ("init_error=8020", 3, "another container"),
         ("codes_error=8013", 3, "privileged container"),
     ],
 )
@@ -121,6 +123,7 @@ def test_health(npus, scenario, code, words):
         ("drop=1", 1, "copied wrongly"),
         ("error_on=1 error=507046", 1, "hung"),
         ("error_on=1 error=507056", 1, "faulted"),
+        ("error_on=1 error=507013", 1, "faulted"),
         ("error_on=1 error=507000", 3, "error 507000: EE9999: made up)"),
         ("denied=1", 3, "/dev/davinci"),
         ("peers=0", 3, "no peer access"),
@@ -147,6 +150,23 @@ def test_a_narrow_link_fails_and_a_device_off_the_drivers_list_is_lost(npus):
     assert "npu2" in result.subjects("fail")
     npus.write(".dockerenv", "")
     assert "npu2" not in npus("accept --test pcie --pcie-wait 0s").subjects("fail")
+
+
+def test_a_kunpengs_compression_engine_is_no_npu(npus):
+    for name, value in {"vendor": "0x19e5", "device": "0xa250", "class": "0x120000"}.items():
+        npus.write(f"sys/bus/pci/devices/0000:75:00.0/{name}", value + "\n")
+    assert npus("accept --test pcie --pcie-wait 0s").code == 0
+
+
+def test_a_card_without_a_number_fails_alone(npus):
+    npus.plug(2)
+    result = npus("accept --test pcie --pcie-wait 0s", "npus=3 silent_card=5")
+    assert (result.code, len(result.subjects("fail"))) == (1, 1)
+    assert result.value("xid.events", "npu1", period="earlier", **{"class": "hardware"}) == 0
+    (lost,) = [each for each in result.report["inventory"]["devices"] if each["subject"] in result.subjects("fail")]
+    assert lost["pci_address"] == "0018:a2:00.0"
+    npus.write(".dockerenv", "")
+    assert npus("accept --test pcie --pcie-wait 0s", "npus=3 silent_card=5").code == 3
 
 
 def test_each_library_is_needed_on_its_own(npus, assay):

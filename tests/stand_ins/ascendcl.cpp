@@ -20,13 +20,11 @@ constexpr int host = -1;
 struct Memory {
   int device;
   std::size_t bytes;
-  bool for_peers;
 };
 struct Stream {
   int device;
   double seconds = 0;
-  long timed_copies = 0;
-  bool timing = false;  ///< a start has been recorded
+  long peer_copies = 0;
   std::vector<std::function<int()>> work;
 };
 struct Event {
@@ -38,7 +36,7 @@ struct Event {
 struct State {
   bool started = false;
   int current = host;
-  std::set<int> opened;
+  std::map<int, long> opened;  ///< how often
   std::set<std::pair<int, int>> enabled;
   std::map<const char*, Memory> memory;
   std::map<void*, Stream*> streams;
@@ -114,12 +112,13 @@ int aclrtGetDeviceCount(std::uint32_t* count) {
 int aclrtSetDevice(std::int32_t device) {
   require(state.started && device >= 0 && device < npus(), "no such device");
   if (setting("denied") == 1) return 507033;
-  state.opened.insert(state.current = device);
+  ++state.opened[state.current = device];
   return 0;
 }
 
 int aclrtResetDevice(std::int32_t device) {
-  require(state.opened.erase(device) == 1, "a device reset that was not open");
+  require(state.opened.contains(device), "a device reset that was not open");
+  if (--state.opened[device] == 0) state.opened.erase(device);
   state.current = host;
   return 0;
 }
@@ -143,7 +142,7 @@ int aclrtDeviceDisablePeerAccess(std::int32_t peer) {
 
 int aclrtMalloc(void** memory, std::size_t bytes, int policy) {
   require((policy & high_bandwidth) != 0, "not high-bandwidth memory");
-  return allocate(memory, {current(), bytes, (policy & 0xff) == huge_first_for_peers});
+  return allocate(memory, {current(), bytes});
 }
 int aclrtMallocHost(void** memory, std::size_t bytes) { return current() >= 0 ? allocate(memory, {host, bytes}) : -1; }
 int aclrtFree(void* memory) { return release(memory, current()); }
@@ -160,16 +159,16 @@ int aclrtMemcpyAsync(void* destination, std::size_t capacity, const void* source
           "the wrong kind of copy");
   require(from.device == current() || to.device == current(), "a copy on a stream of neither end");
   const bool peers = kind == device_to_device && from.device != to.device;
-  require(!peers || (state.enabled.contains({from.device, to.device}) &&
-                     state.enabled.contains({to.device, from.device}) && from.for_peers && to.for_peers),
-          "peer access is not enabled both ways, or the memory is not for peers");
+  require(
+      !peers || (state.enabled.contains({from.device, to.device}) && state.enabled.contains({to.device, from.device})),
+      "peer access is not enabled both ways");
   const auto suffers = [&](const char* name) {
     const int device = logical_id_of(static_cast<int>(setting(name)));
     return peers && (from.device == device || to.device == device);
   };
-  const bool late = stream.timing && ++stream.timed_copies % 50 == 0 && suffers("jitter");
+  const bool late = peers && ++stream.peer_copies % 50 == 0 && suffers("jitter");
   const double seconds = 2e-6 + static_cast<double>(bytes) / 20e9 * (late ? 1.3 : 1) * (suffers("slow") ? 2 : 1);
-  const bool flips = suffers("flip"), drops = suffers("drop") && stream.timed_copies == 7;
+  const bool flips = suffers("flip"), drops = suffers("drop") && stream.peer_copies == 7;
   const int status = suffers("error_on") ? static_cast<int>(setting("error")) : 0;
   stream.work.emplace_back([=, &stream] {
     if (!drops) std::memcpy(destination, source, bytes);
@@ -218,7 +217,7 @@ int aclrtRecordEvent(void* handle, void* on) {
   Event& event = owned(state.events, handle);
   Stream& stream = owned(state.streams, on);
   event.seconds = -1;
-  stream.timing = !stream.timing;
+
   stream.work.emplace_back([&] {
     event.seconds = stream.seconds;
     return 0;

@@ -21,8 +21,12 @@ int npu_at(int card, int chip) {
 
 bool is(const char* name, int card, int chip) { return setting(name) == npu_at(card, chip); }
 
+/// A card that is silent when DCMI starts is listed as -1, and no call knows its number.
+bool unknown(int card) { return card == -1 || card == setting("silent_card"); }
+
 template <class Value>
 int give(int card, int chip, Value* out, const Value& value) {
+  if (unknown(card)) return -8001;
   if (is("lost", card, chip)) return -8009;
   *out = value;
   return 0;
@@ -42,11 +46,13 @@ int dcmi_get_driver_version(char* text, unsigned capacity) {
 int dcmi_get_card_list(int* count, int* cards, int capacity) {
   *count = (npus() + 1) / 2;
   require(capacity >= *count, "too little room for the cards");
-  for (int i = 0; i < *count; ++i) cards[i] = 3 + 2 * i;
+  for (int i = 0; i < *count; ++i) cards[i] = unknown(3 + 2 * i) ? -1 : 3 + 2 * i;
+  std::sort(cards, cards + *count);
   return 0;
 }
 
 int dcmi_get_device_id_in_card(int card, int* chips, int* mcu, int* cpu) {
+  if (unknown(card)) return -8001;
   *chips = std::min(2, npus() - npu_at(card, 0));
   *mcu = *chips;
   *cpu = -1;
@@ -54,7 +60,7 @@ int dcmi_get_device_id_in_card(int card, int* chips, int* mcu, int* cpu) {
 }
 
 int dcmi_get_device_logic_id(int* logical_id, int card, int chip) {
-  return give(card, chip, logical_id, logical_id_of(npu_at(card, chip)));
+  return unknown(card) ? -8001 : give(card, chip, logical_id, logical_id_of(npu_at(card, chip)));
 }
 
 int dcmi_get_device_chip_info(int card, int chip, ChipInfo* info) {
@@ -93,6 +99,7 @@ int dcmi_get_device_utilization_rate(int card, int chip, int which, unsigned* pe
 }
 
 int dcmi_get_device_health(int card, int chip, unsigned* level) {
+  if (unknown(card)) return -8001;
   *level = is("lost", card, chip)       ? health_absent
            : is("alarm_on", card, chip) ? static_cast<unsigned>(setting("alarm"))
                                         : 0;
