@@ -53,6 +53,8 @@ assay_kernels(assay_nvidia training_kernel_images ${training_kernels})
 target_link_libraries(assay_render PRIVATE PkgConfig::xlsxwriter)
 file(GLOB profiles CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/profiles/*.yaml)
 assay_embed(assay_judge embedded_profiles ${profiles})
+assay_embed(assay_render embedded_styles ${CMAKE_CURRENT_SOURCE_DIR}/render/page.css)
+assay_embed(assay_render embedded_translations ${CMAKE_CURRENT_SOURCE_DIR}/render/zh.txt)
 
 add_executable(assay cli/main.cpp)
 target_link_libraries(assay PRIVATE assay_cli)

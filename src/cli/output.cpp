@@ -16,15 +16,18 @@ namespace {
 Format format_by_extension(const std::string& file) {
   for (const auto& [extension, format] : {std::pair{".json", Format::Json},
                                           {".md", Format::Markdown},
+                                          {".html", Format::Html},
+                                          {".htm", Format::Html},
                                           {".xml", Format::Junit},
                                           {".txt", Format::Text},
                                           {".xlsx", Format::Xlsx},
                                           {".csv", Format::Csv}}) {
     if (lower(file).ends_with(extension)) return format;
   }
-  throw InputError(fmt::format(
-      "--output: cannot tell the format of '{}'; end it in .json, .md, .xml, .xlsx, .csv or .txt, or add --format",
-      file));
+  throw InputError(
+      fmt::format("--output: cannot tell the format of '{}'; end it in .json, .md, .html, .xml, .xlsx, .csv or .txt, "
+                  "or add --format",
+                  file));
 }
 
 }  // namespace
@@ -39,11 +42,12 @@ Options output_options() {
   return {{"json", Flag, "", "Print the report as JSON, and nothing else, on standard output", group},
           {"format", Value, "FORMAT",
            join(format_names.all(), ", ") + "; by default the extension of --output, or text", group},
-          {"output", Value, "FILE", "Write the report to this file", group}};
+          {"output", Value, "FILE", "Write the report to this file", group},
+          {"lang", Value, "LANGUAGE", "en, or zh for text, md, html and xlsx in Simplified Chinese [en]", group}};
 }
 
 Output::Output(const Arguments& arguments, const std::vector<std::string>& input_files)
-    : file_(arguments.value("output")) {
+    : translator_(language_names.parse(arguments.value("lang", "en"))), file_(arguments.value("output")) {
   const bool json = arguments.flag("json");
   for (const std::string& input : input_files) {
     if (!file_.empty() && real_path(input) == real_path(file_))
@@ -65,10 +69,11 @@ Output::Output(const Arguments& arguments, const std::vector<std::string>& input
 
 int Output::deliver(std::span<const Report> reports, const std::string& text) const {
   // Each goes out even if the other cannot.
-  const std::string printed =
-      printed_format_ == Format::Text && !text.empty() ? text : render(reports, printed_format_, wants_colour());
+  const std::string printed = printed_format_ == Format::Text && !text.empty()
+                                  ? text
+                                  : render(reports, printed_format_, wants_colour(), translator_);
   try {
-    if (!file_.empty()) write_atomically(file_, render(reports, file_format_, false));
+    if (!file_.empty()) write_atomically(file_, render(reports, file_format_, false, translator_));
   } catch (const InputError&) {
     print(printed);
     throw;

@@ -15,7 +15,10 @@ class Output {
   /// Writes and prints, and returns the exit code of the worst verdict. `text` is printed instead of the usual text.
   int deliver(std::span<const Report> reports, const std::string& text = "") const;
 
+  const Translator& translator() const { return translator_; }
+
  private:
+  Translator translator_;
   std::string file_;
   Format file_format_ = Format::Text, printed_format_ = Format::Text;
 };

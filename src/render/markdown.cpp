@@ -1,6 +1,5 @@
 #include <fmt/core.h>
 
-#include "core/fleet_report.hpp"
 #include "core/text.hpp"
 #include "render/fleet_views.hpp"
 #include "render/render.hpp"
@@ -9,15 +8,17 @@
 namespace assay {
 namespace {
 
-std::string problem_markdown(const Report& report, const Problem& problem) {
-  std::string out = fmt::format("### {} {}\n\nRules: {}\n\n", upper(status_names[problem.status]),
-                                escape_markdown(describe_subjects(report, problem.subjects)),
+std::string problem_markdown(const Report& report, const Problem& problem, const Translator& tr) {
+  std::string out = fmt::format("### {} {}\n\n{}: {}\n\n", tr(upper(status_names[problem.status])),
+                                escape_markdown(describe_subjects(report, problem.subjects, tr)), tr("Rules"),
                                 escape_markdown(join(problem.rules, ", ")));
-  const char* what = problem.sources.empty() ? "Cause" : "Found";
-  for (const std::string& message : problem.messages) out += fmt::format("- {}: {}\n", what, escape_markdown(message));
-  for (const std::string& source : problem.sources) out += "- Source of the limit: " + escape_markdown(source) + "\n";
-  if (!problem.note.empty()) out += "- Note: " + escape_markdown(problem.note) + "\n";
-  if (!problem.action.empty()) out += "- Next: " + escape_markdown(problem.action) + "\n";
+  const auto add = [&](const char* label, const std::string& text) {
+    if (!text.empty()) out += fmt::format("- {}: {}\n", tr(label), escape_markdown(tr(text)));
+  };
+  for (const std::string& message : problem.messages) add(problem.sources.empty() ? "Cause" : "Found", message);
+  for (const std::string& source : problem.sources) add("Source of the limit", source);
+  add("Note", problem.note);
+  add("Next", problem.action);
   // On one line that starts with a dollar sign, no command can close its fence.
   if (!problem.reproduce.empty()) out += "\n```console\n$ " + printable(problem.reproduce) + "\n```\n";
   return out + "\n";
@@ -25,26 +26,22 @@ std::string problem_markdown(const Report& report, const Problem& problem) {
 
 }  // namespace
 
-std::string render_markdown(const Report& report) {
-  std::string out = fmt::format("# {}: {}\n\nRun: {}. Started {} with assay {}.\n\n", verdict_text(report),
-                                escape_markdown(report.node), escape_markdown(run_summary(report)),
-                                escape_markdown(report.started), escape_markdown(report.assay_version));
-  for (const std::string& notice : notices(report)) out += "**" + escape_markdown(notice) + "**\n\n";
-  const auto add = [&](const Table& table) { out += table.rows.empty() ? "" : to_markdown(table) + "\n"; };
+std::string render_markdown(const Report& report, const Translator& tr) {
+  std::string out = fmt::format("# {}: {}\n\n{}: {}. {}\n\n", tr(verdict_text(report)), escape_markdown(report.node),
+                                tr("Run", "summary"), escape_markdown(tr(run_summary(report))),
+                                escape_markdown(tr(start_text(report))));
+  for (const std::string& notice : notices(report)) out += "**" + escape_markdown(tr(notice)) + "**\n\n";
+  const auto add = [&](const Table& table) { out += table.rows.empty() ? "" : to_markdown(tr.table(table)) + "\n"; };
 
   for (const Table& table : fleet_tables(report)) add(table);
   add(device_table(report));
   const std::vector<Problem> problems = problems_of(report);
-  if (!problems.empty()) out += "## Problems\n\n";
-  for (const Problem& problem : problems) out += problem_markdown(report, problem);
+  if (!problems.empty()) out += "## " + tr("Problems") + "\n\n";
+  for (const Problem& problem : problems) out += problem_markdown(report, problem, tr);
   add(coverage_table(report));
   add(settings_table(report));
   for (const Table& table : inventory_tables(report.inventory)) add(table);
-  std::vector<const Measurement*> all;
-  all.reserve(report.measurements.size());
-  for (const Measurement& each : report.measurements) all.push_back(&each);
-  if (is_fleet(report)) std::erase_if(all, [](const Measurement* each) { return each->subject != fleet_subject; });
-  add(measurement_table(all));
+  add(measurement_table(listed_measurements(report)));
   out.pop_back();
   return out;
 }

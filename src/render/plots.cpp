@@ -15,27 +15,6 @@
 namespace assay {
 namespace {
 
-struct Matrix {
-  Labels labels;
-  std::string unit;
-  std::map<std::string, double> cells;  ///< by subject
-};
-
-/// Pairs on different kinds of link share a matrix.
-std::vector<Matrix> matrices_of(const Report& report, std::string_view metric) {
-  std::vector<Matrix> matrices;
-  for (const Measurement& each : report.measurements) {
-    if (each.metric != metric || !each.reading.value || each.labels.contains("self_test")) continue;
-    Labels labels = each.labels;
-    labels.erase("link");
-    const auto found =
-        std::find_if(matrices.begin(), matrices.end(), [&](const Matrix& matrix) { return matrix.labels == labels; });
-    (found != matrices.end() ? *found : matrices.emplace_back(Matrix{labels, each.unit})).cells[each.subject] =
-        *each.reading.value;
-  }
-  return matrices;
-}
-
 /// The mark says in any terminal what the colour says in some.
 std::string shaded(double value, double share_of_best, bool colour) {
   const int grade = share_of_best >= 0.9 ? 0 : share_of_best >= 0.7 ? 1 : 2;
@@ -43,14 +22,17 @@ std::string shaded(double value, double share_of_best, bool colour) {
   return colour ? fmt::format("\x1b[30;{}m{}\x1b[0m", std::array{42, 43, 41}.at(grade), text) : text;
 }
 
-std::string draw(const Report& report, std::string_view metric, const Matrix& matrix, bool colour) {
+std::string draw(const Report& report, std::string_view metric, const PairMatrix& matrix, bool colour,
+                 const Translator& tr) {
   std::vector<double> values;
   values.reserve(matrix.cells.size());
   for (const auto& [subject, value] : matrix.cells) values.push_back(value);
   const Distribution all = describe(values);
   const bool is_time = matrix.unit == "us";
-  std::string out = fmt::format("\n{} in {}, from row to column ({})\n{:6}", metric, printable(matrix.unit),
-                                printable(format_labels(matrix.labels)), "");
+  std::string out = "\n" +
+                    tr(fmt::format("{} in {}, from row to column ({})", metric, printable(matrix.unit),
+                                   printable(format_labels(matrix.labels)))) +
+                    "\n      ";
   const std::vector<const DeviceInfo*> devices = report.inventory.selected();
   for (const DeviceInfo* column : devices) out += fmt::format("{:>7} ", printable(column->subject));
   for (const DeviceInfo* row : devices) {
@@ -62,44 +44,65 @@ std::string draw(const Report& report, std::string_view metric, const Matrix& ma
                  : shaded(cell->second, is_time ? all.min / cell->second : cell->second / all.max, colour);
     }
   }
-  return out + fmt::format("\nmean {}, minimum {}, deviation {}{}\n", format_number(all.mean), format_number(all.min),
-                           format_number(all.deviation),
-                           all.min < 0.9 * all.max ? "; * is over 10% from the best, # over 30%" : "");
+  return out + "\n" +
+         tr(fmt::format("mean {}, minimum {}, deviation {}{}", format_number(all.mean), format_number(all.min),
+                        format_number(all.deviation),
+                        all.min < 0.9 * all.max ? "; * is over 10% from the best, # over 30%" : "")) +
+         "\n";
 }
 
 }  // namespace
 
-std::string heat_maps(const Report& report, std::string_view metric, std::size_t most, bool colour) {
-  std::vector<Matrix> matrices = matrices_of(report, metric);
+std::vector<PairMatrix> matrices_of(const Report& report, std::string_view metric) {
+  std::vector<PairMatrix> matrices;
+  for (const Measurement& each : report.measurements) {
+    if (each.metric != metric || !each.reading.value || each.labels.contains("self_test") ||
+        !contains(each.subject, "->"))
+      continue;
+    Labels labels = each.labels;
+    labels.erase("link");
+    const auto found = std::find_if(matrices.begin(), matrices.end(),
+                                    [&](const PairMatrix& matrix) { return matrix.labels == labels; });
+    (found != matrices.end() ? *found : matrices.emplace_back(PairMatrix{labels, each.unit})).cells[each.subject] =
+        *each.reading.value;
+  }
+  return matrices;
+}
+
+std::string heat_maps(const Report& report, std::string_view metric, std::size_t most, bool colour,
+                      const Translator& tr) {
+  std::vector<PairMatrix> matrices = matrices_of(report, metric);
   matrices.resize(std::min(matrices.size(), most));
   std::string out;
-  for (const Matrix& matrix : matrices) out += draw(report, metric, matrix, colour);
+  for (const PairMatrix& matrix : matrices) out += draw(report, metric, matrix, colour, tr);
   return out;
 }
 
-std::string jitter_histograms(const Report& report) {
+std::string jitter_histograms(const Report& report, const Translator& tr) {
   std::string out;
   for (const Measurement& each : report.measurements) {
     if (each.metric != "jitter.time" || each.samples.empty()) continue;
-    out += fmt::format("\n{}, {}: copies by their time in us (bars are logarithmic)\n", printable(each.subject),
-                       printable(fact(each.labels, "side")));
+    out += "\n" +
+           tr(fmt::format("{}, {}: copies by their time in us (bars are logarithmic)", printable(each.subject),
+                          printable(fact(each.labels, "side")))) +
+           "\n";
     const double all = std::log1p(static_cast<double>(each.samples.size()));
     for (const Bin& bin : histogram(each.samples, 12)) {
       const auto length = static_cast<std::size_t>(std::ceil(40 * std::log1p(static_cast<double>(bin.count)) / all));
-      out += fmt::format("{:>9} to {:>9} {:>7}{}{}\n", format_number(bin.from), format_number(bin.to), bin.count,
-                         length > 0 ? " " : "", std::string(length, '#'));
+      out += fmt::format("{:>9} {} {:>9} {:>7}{}{}\n", format_number(bin.from), tr("to", "histogram"),
+                         format_number(bin.to), bin.count, length > 0 ? " " : "", std::string(length, '#'));
     }
   }
   return out;
 }
 
-std::string loss_curve(const Report& report) {
+std::string loss_curve(const Report& report, const Translator& tr) {
   const Measurement* loss = report.find("train.loss", node_subject);
   if (loss == nullptr || loss->samples.size() < 2) return "";
   const std::vector<double>& curve = loss->samples;
   const double highest = describe(curve).max;
   const std::size_t rows = std::min<std::size_t>(curve.size(), 12);
-  std::string out = "\nLoss by step\n";
+  std::string out = "\n" + tr("Loss by step") + "\n";
   for (std::size_t row = 0; row < rows; ++row) {
     const std::size_t step = row * (curve.size() - 1) / (rows - 1);
     const double length = curve[step] > 0 ? std::ceil(40 * (curve[step] / highest)) : 1;

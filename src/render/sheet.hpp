@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "render/table.hpp"
+#include "render/translator.hpp"
 
 namespace assay {
 
@@ -58,7 +59,7 @@ struct Sheet {
 std::string to_csv(const Sheet& sheet);
 
 /// A workbook's bytes. Throws InputError.
-std::string to_xlsx(std::span<const Sheet> sheets);
+std::string to_xlsx(std::span<const Sheet> sheets, const Translator& tr = {});
 
 /// With numbers rounded for reading.
 Table to_table(const Sheet& sheet);

@@ -11,14 +11,14 @@ namespace {
 
 std::size_t width_of(const std::string& text) { return display_width(text); }
 
+}  // namespace
+
 bool holds_numbers(const Table& table, std::size_t column) {
   return std::any_of(table.rows.begin(), table.rows.end(),
                      [&](const Table::Row& row) { return to_number(row[column]).has_value(); }) &&
          std::all_of(table.rows.begin(), table.rows.end(),
                      [&](const Table::Row& row) { return row[column].size() <= 3 || to_number(row[column]); });
 }
-
-}  // namespace
 
 void Table::drop_empty_columns() {
   for (auto column = static_cast<std::ptrdiff_t>(header.size()); column-- > 0;) {

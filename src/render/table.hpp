@@ -16,6 +16,9 @@ struct Table {
   void drop_empty_columns();
 };
 
+/// Whether the column is set to the right.
+bool holds_numbers(const Table& table, std::size_t column);
+
 /// Aligned columns, numbers to the right. Every cell is made printable.
 std::string to_text(const Table& table);
 

@@ -88,6 +88,37 @@ std::string run_summary(const Report& report) {
   return join(parts, ", ");
 }
 
+std::string finding_counts(const Report& report) {
+  return fmt::format("Findings: {} pass, {} warn, {} missing, {} fail", report.count(Status::Pass),
+                     report.count(Status::Warn), report.count(Status::Missing), report.count(Status::Fail));
+}
+
+std::string start_text(const Report& report) {
+  return fmt::format("Started {} with assay {}.", report.started, report.assay_version);
+}
+
+std::vector<const Measurement*> bench_measurements(const Report& report) {
+  std::vector<const Measurement*> shown;
+  for (const Measurement& each : report.measurements) {
+    const bool own = !report.scope.imported.empty() ||
+                     (!report.scope.checks.empty() && each.metric.starts_with(report.scope.checks.back().name + "."));
+    if (is_among(each.metric, {"peer.bandwidth", "peer.latency"}) && each.reading.value &&
+        !each.labels.contains("self_test"))
+      continue;  // in the heat maps
+    if (own && each.reading.applicable && each.reading.value != 0 && each.unit != "hash") shown.push_back(&each);
+  }
+  return shown;
+}
+
+std::vector<const Measurement*> listed_measurements(const Report& report) {
+  const bool fleet = is_fleet(report);
+  std::vector<const Measurement*> listed;
+  for (const Measurement& each : report.measurements) {
+    if (!fleet || each.subject == fleet_subject) listed.push_back(&each);
+  }
+  return listed;
+}
+
 Table device_table(const Report& report) {
   if (is_fleet(report)) return node_table(report);
   if (is_comparison(report)) return change_table(report);
@@ -178,11 +209,11 @@ std::vector<Problem> problems_of(const Report& report) {
   return problems;
 }
 
-std::string describe_subjects(const Report& report, const std::vector<std::string>& subjects) {
+std::string describe_subjects(const Report& report, const std::vector<std::string>& subjects, const Translator& tr) {
   const DeviceInfo* info = subjects.size() == 1 ? report.inventory.device(subjects.front()) : nullptr;
   if (info == nullptr || info->pci_address.empty()) return join(subjects, ", ");
   return fmt::format("{} ({}{})", info->subject, info->pci_address,
-                     info->serial.empty() ? "" : ", serial " + info->serial);
+                     info->serial.empty() ? "" : ", " + tr("serial") + " " + info->serial);
 }
 
 }  // namespace assay

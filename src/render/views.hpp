@@ -4,6 +4,7 @@
 
 #include "core/report.hpp"
 #include "render/table.hpp"
+#include "render/translator.hpp"
 
 namespace assay {
 
@@ -12,6 +13,18 @@ std::string verdict_text(const Report& report);
 
 /// "node7, 8 x NVIDIA H100 80GB HBM3, level quick, profile h100-sxm, 12 s"
 std::string run_summary(const Report& report);
+
+/// "Findings: 310 pass, 0 warn, 0 missing, 1 fail"
+std::string finding_counts(const Report& report);
+
+/// "Started 2026-01-05T10:00:00Z with assay 1.0.0."
+std::string start_text(const Report& report);
+
+/// A bench run is about its own figures. Counts of nothing would only crowd them.
+std::vector<const Measurement*> bench_measurements(const Report& report);
+
+/// All of a node's, and a fleet's medians.
+std::vector<const Measurement*> listed_measurements(const Report& report);
 
 /// A row for each device, with its result and headline figures.
 Table device_table(const Report& report);
@@ -31,6 +44,7 @@ struct Problem {
 std::vector<Problem> problems_of(const Report& report);
 
 /// "gpu3 (0000:6c:00.0, serial 1234)"
-std::string describe_subjects(const Report& report, const std::vector<std::string>& subjects);
+std::string describe_subjects(const Report& report, const std::vector<std::string>& subjects,
+                              const Translator& tr = {});
 
 }  // namespace assay

@@ -9,6 +9,7 @@
 #include <map>
 #include <memory>
 
+#include "core/display_width.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "os/descriptor.hpp"
@@ -35,7 +36,7 @@ std::string cell_text(const std::string& text) {
 
 class Workbook {
  public:
-  explicit Workbook(const std::string& path) {
+  Workbook(const std::string& path, const Translator& tr) : tr_(tr) {
     lxw_workbook_options options{.tmpdir = std::getenv("TMPDIR")};
     book_.reset(workbook_new_opt(path.c_str(), &options));
     if (!book_) check(LXW_ERROR_MEMORY_MALLOC_FAILED);
@@ -59,7 +60,7 @@ class Workbook {
   }
 
   void add(const Sheet& sheet) {
-    lxw_worksheet* page = workbook_add_worksheet(book_.get(), sheet.name.c_str());
+    lxw_worksheet* page = workbook_add_worksheet(book_.get(), name_of(sheet).c_str());
     if (page == nullptr) check(LXW_ERROR_SHEETNAME_ALREADY_USED);
     worksheet_freeze_panes(page, 1, 0);
     worksheet_set_landscape(page);
@@ -83,15 +84,18 @@ class Workbook {
   void close() { check(workbook_close(book_.release())); }
 
  private:
+  std::string name_of(const Sheet& sheet) const { return tr_(sheet.name, "sheet"); }
+
   void write_column(lxw_worksheet* page, const Sheet& sheet, lxw_col_t column) {
     const std::string& title = sheet.header[column];
-    std::size_t width = std::max<std::size_t>(7, title.size() / 3 + 1);
-    for (const std::string& word : split(title, ' ')) width = std::max(width, word.size() + 1);
+    const std::string heading = cell_text(tr_(title, sheet.name));
+    std::size_t width = std::max<std::size_t>(7, display_width(heading) / 3 + 1);
+    for (const std::string& word : split(heading, ' ')) width = std::max<std::size_t>(width, display_width(word) + 1);
     const bool whole = std::all_of(sheet.rows.begin(), sheet.rows.end(), [&](const std::vector<SheetCell>& row) {
       const auto& number = row[column].number;
       return !number || *number == std::floor(*number);
     });
-    check(worksheet_write_string(page, 0, column, cell_text(title).c_str(), header_));
+    check(worksheet_write_string(page, 0, column, heading.c_str(), header_));
     for (lxw_row_t row = 0; row < sheet.rows.size(); ++row) {
       const SheetCell& cell = sheet.rows[row][column];
       if (const auto& number = cell.number) {
@@ -104,9 +108,10 @@ class Workbook {
         const auto result = is_among(title, {"result", "verdict"})
                                 ? results_.find(lower(text.substr(0, text.find(' '))))
                                 : results_.end();
-        check(worksheet_write_string(page, row + 1, column, cell_text(text).c_str(),
+        const std::string shown = cell_text(tr_.cell(title, text));
+        check(worksheet_write_string(page, row + 1, column, shown.c_str(),
                                      result == results_.end() ? text_ : result->second));
-        width = std::max(width, text.size());
+        width = std::max<std::size_t>(width, display_width(shown));
       }
     }
     worksheet_set_column(page, column, column, static_cast<double>(std::min<std::size_t>(width, 70) + 3), nullptr);
@@ -131,9 +136,9 @@ class Workbook {
       const auto first = static_cast<lxw_row_t>(each.first_row + 1), last = static_cast<lxw_row_t>(each.last_row + 1);
       const auto y = static_cast<lxw_col_t>(sheet.column(each.column));
       lxw_chart_series* series = chart_add_series(chart, nullptr, nullptr);
-      chart_series_set_categories(series, sheet.name.c_str(), first, x, last, x);
-      chart_series_set_values(series, sheet.name.c_str(), first, y, last, y);
-      chart_series_set_name(series, ((each.name.starts_with('=') ? " " : "") + printable(each.name)).c_str());
+      chart_series_set_categories(series, name_of(sheet).c_str(), first, x, last, x);
+      chart_series_set_values(series, name_of(sheet).c_str(), first, y, last, y);
+      chart_series_set_name(series, ((each.name.starts_with('=') ? " " : "") + printable(tr_(each.name))).c_str());
       lxw_chart_line line{.color = static_cast<lxw_color_t>(colours[(solid - 1) % colours.size()]), .width = 1.75};
       if (each.dashed) line.dash_type = LXW_CHART_LINE_DASH_DASH;
       lxw_chart_fill fill{.color = line.color};
@@ -144,9 +149,9 @@ class Workbook {
       most = std::max(most, sheet.rows[each.last_row][x].number.value_or(0));
     }
     lxw_chart_font font{.size = 12, .bold = 1};
-    chart_title_set_name(chart, wanted.title.c_str());
+    chart_title_set_name(chart, tr_(wanted.title).c_str());
     chart_title_set_name_font(chart, &font);
-    chart_axis_set_name(chart->x_axis, wanted.x_column.c_str());
+    chart_axis_set_name(chart->x_axis, tr_(wanted.x_column).c_str());
     chart_axis_set_log_base(chart->x_axis, 2);
     chart_axis_set_major_unit(chart->x_axis, 2);
     if (least >= 1 && std::isfinite(least)) chart_axis_set_min(chart->x_axis, std::exp2(std::floor(std::log2(least))));
@@ -160,6 +165,7 @@ class Workbook {
     return chart;
   }
 
+  const Translator& tr_;
   std::unique_ptr<lxw_workbook, void (*)(lxw_workbook*)> book_{nullptr, lxw_workbook_free};
   lxw_format *header_ = nullptr, *text_ = nullptr;
   std::map<std::string, lxw_format*> results_;
@@ -169,10 +175,10 @@ class Workbook {
 }  // namespace
 
 // The library writes only to a path, so it gets that of a file in memory.
-std::string to_xlsx(std::span<const Sheet> sheets) {
+std::string to_xlsx(std::span<const Sheet> sheets, const Translator& tr) {
   const Descriptor file(::memfd_create("workbook", MFD_CLOEXEC));
   if (!file) throw InputError(fmt::format("cannot write the workbook: {}", std::strerror(errno)));
-  Workbook book(fmt::format("/proc/self/fd/{}", file.get()));
+  Workbook book(fmt::format("/proc/self/fd/{}", file.get()), tr);
   for (const Sheet& sheet : sheets) book.add(sheet);
   book.close();
   std::string bytes(::lseek(file.get(), 0, SEEK_END), '\0');
