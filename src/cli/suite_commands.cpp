@@ -88,6 +88,7 @@ class Suite {
   }
 
   int run(const Output& output) {
+    const Translator& tr = output.translator();
     const double started = real_clock().now();
     std::map<PartName, Report> parts;
     std::vector<Sheet> sheets;
@@ -100,17 +101,17 @@ class Suite {
       merge(whole, report);
       if (part == PartName::Inference) continue;
       logs_->save(logs_->path(name, name, ".csv"), [&] { return to_csv(sheet); });
-      logs_->save(logs_->path(name, name, ".xlsx"), [&] { return to_xlsx({&sheet, 1}); });
+      logs_->save(logs_->path(name, name, ".xlsx"), [&] { return to_xlsx({&sheet, 1}, tr); });
     }
     whole.seconds = real_clock().now() - started;
     const std::string workbook = logs_->path("", "summary", ".xlsx");
-    logs_->save(workbook, [&] { return to_xlsx(sheets); });
+    logs_->save(workbook, [&] { return to_xlsx(sheets, tr); });
     logs_->save(logs_->path("", "summary", ".json"), [&] { return render({&whole, 1}, Format::Json, false); });
 
     Report verdict = whole;
     verdict.measurements.clear();
-    const int code =
-        output.deliver({&whole, 1}, to_text(summary_table(parts)) + "\n" + render_text(verdict, wants_colour()));
+    const int code = output.deliver(
+        {&whole, 1}, to_text(tr.table(summary_table(parts))) + "\n" + render_text(verdict, wants_colour(), tr));
     if (logs_->saved_all()) logs_->tell("Workbook: " + workbook);
     return logs_->saved_all() ? code : 2;
   }
