@@ -20,6 +20,7 @@ namespace {
 
 /// A browser lays out only what is unfolded, which keeps a large fleet's page quick.
 constexpr std::size_t most_open_rows = 130, most_open_problems = 30;
+constexpr std::size_t most_rows_before_problems = 16, most_lines_of_a_problem = 4;
 
 const char* tone_of(Verdict verdict) {
   return verdict == Verdict::Pass ? "pass" : verdict == Verdict::Fail ? "fail" : "missing";
@@ -82,9 +83,12 @@ class Article {
   std::string write() {
     add_verdict();
     for (const Table& table : fleet_tables(report_)) add_table(table);
-    add_problems();
     add_figures("Fleet", fleet_maps(report_, tr_));
-    add_table(device_table(report_));
+    const Table overview = device_table(report_);
+    const bool brief = overview.rows.size() <= most_rows_before_problems;
+    if (brief) add_table(overview);
+    add_problems();
+    if (!brief) add_table(overview);
     if (!is_comparison(report_)) add_results();
     add_table(coverage_table(report_));
     add_evidence();
@@ -149,7 +153,8 @@ class Article {
     const auto add = [&](const char* label, const std::vector<std::string>& texts, std::string_view style = "") {
       if (texts.empty() || texts.front().empty()) return;
       items += element("dt", tr_(label));
-      for (const std::string& text : texts) items += element("dd", tr_(text), style);
+      for (const std::string& text : first_few(texts, most_lines_of_a_problem))
+        items += element("dd", tr_(text), style);
     };
     add(problem.sources.empty() ? "Cause" : "Found", problem.messages);
     add("Note", {problem.note});

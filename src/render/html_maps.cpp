@@ -19,10 +19,10 @@ namespace {
 /// Past these, a map shows its figures only under the pointer, and then a matrix is not drawn at all.
 constexpr std::size_t most_ends_with_figures = 16, most_nodes_with_figures = 32, most_ends = 64;
 
-const char* shade(double share) { return share >= 0.97 ? "h0" : share >= 0.9 ? "h1" : share >= 0.7 ? "h2" : "h3"; }
+const char* shade(double share) { return share >= 0.95 ? "h0" : share >= 0.9 ? "h1" : share >= 0.7 ? "h2" : "h3"; }
 
 std::string key(const char* against, const Translator& tr) {
-  return fmt::format(R"(<p class="key">{} <b class="h0">≤ 3%</b> <b class="h1">≤ 10%</b> <b class="h2">≤ 30%</b> )"
+  return fmt::format(R"(<p class="key">{} <b class="h0">≤ 5%</b> <b class="h1">≤ 10%</b> <b class="h2">≤ 30%</b> )"
                      R"(<b class="h3">&gt; 30%</b></p>)",
                      tr(against));
 }

@@ -15,13 +15,9 @@ std::string paint(const std::string& text, Status status, bool colour) {
   return fmt::format("\x1b[1;{}m{}\x1b[0m", status == Status::Pass ? 32 : status == Status::Fail ? 31 : 33, text);
 }
 
-std::string first_few(std::vector<std::string> items, std::size_t most, std::string_view separator,
-                      const Translator& tr) {
-  if (items.size() > most + 1) {
-    const std::size_t more = items.size() - most;
-    items.resize(most);
-    items.push_back(fmt::format("and {} more", more));
-  }
+std::string brief_list(std::vector<std::string> items, std::size_t most, std::string_view separator,
+                       const Translator& tr) {
+  items = first_few(std::move(items), most);
   for (std::string& item : items) item = printable(tr(item));
   return join(items, separator);
 }
@@ -29,8 +25,8 @@ std::string first_few(std::vector<std::string> items, std::size_t most, std::str
 std::string problem_text(const Report& report, const Problem& problem, bool colour, const Translator& tr) {
   std::string out =
       fmt::format("{} {}: {}\n  {}\n", paint(tr(upper(status_names[problem.status])), problem.status, colour),
-                  printable(describe_subjects(report, problem.subjects, tr)), first_few(problem.rules, 3, ", ", tr),
-                  first_few(problem.messages, 3, "\n  ", tr));
+                  printable(describe_subjects(report, problem.subjects, tr)), brief_list(problem.rules, 3, ", ", tr),
+                  brief_list(problem.messages, 3, "\n  ", tr));
   for (const auto& [label, text] :
        {std::pair{"Note", &problem.note}, {"Next", &problem.action}, {"Run", &problem.reproduce}}) {
     if (!text->empty()) out += fmt::format("  {}: {}\n", tr(label), printable(tr(*text)));

@@ -209,6 +209,14 @@ std::vector<Problem> problems_of(const Report& report) {
   return problems;
 }
 
+std::vector<std::string> first_few(std::vector<std::string> items, std::size_t most) {
+  if (items.size() <= most + 1) return items;
+  const std::size_t more = items.size() - most;
+  items.resize(most);
+  items.push_back(fmt::format("and {} more", more));
+  return items;
+}
+
 std::string describe_subjects(const Report& report, const std::vector<std::string>& subjects, const Translator& tr) {
   const DeviceInfo* info = subjects.size() == 1 ? report.inventory.device(subjects.front()) : nullptr;
   if (info == nullptr || info->pci_address.empty()) return join(subjects, ", ");

@@ -123,7 +123,7 @@ def test_chinese_covers_the_findings_and_leaves_json_alone(assay, report, accept
     for form in ("text", "md", "html"):
         text = assay(f"report node.json --lang zh --format {form}").out
         assert "模拟 SIMULATED：未测量任何真实硬件" in text and "重新插拔 GPU 及其转接卡或线缆" in text
-        assert ", limit " not in text and "Next" not in text
+        assert ", limit " not in text and "% of" not in text and "Next" not in text
     assay("report node.json --lang zh --output node.xlsx")
     findings = Workbook(assay.folder / "node.xlsx").sheets["判定项"]
     assert findings[0]["结果"] == "不通过" and len(findings) == len(report["findings"])

@@ -56,7 +56,7 @@ TEST(Translation, EveryLineTakesAllItsPlaceholders) {
 
 TEST(Translation, AFindingKeepsItsFiguresAndTheDriversWords) {
   EXPECT_EQ(
-      chinese("gpu3: copy bandwidth (h2d, ce): 25.1 GB/s, limit >= 37.8 GB/s (60% of PCIe speed x width); NVRM {0}"),
+      chinese("gpu3: copy bandwidth (h2d, ce): 25.1 GB/s, limit >= 37.8 GB/s (60 % of PCIe speed x width); NVRM {0}"),
       "gpu3：拷贝带宽（h2d, ce）：25.1 GB/s，限值 >= 37.8 GB/s（PCIe 速率 × 宽度的 60%）；NVRM {0}");
   EXPECT_EQ(chinese("Drain the node and have the GPU replaced. Check the GPU's power cables."),
             "排空节点并更换 GPU。检查 GPU 的电源线。");
