@@ -12,7 +12,7 @@ namespace assay {
 /// Calls `work(*rank)`, which blocks on other ranks, and goes on giving signs of life. Returns nothing where it does
 /// not end within the setting `timeout` plus `allowance`, though this rank's device is well.
 template <class Part, class Work>
-auto while_responsive(Context& context, const std::shared_ptr<Part>& rank, double allowance, Work work)
+auto while_responsive(Context& context, const std::shared_ptr<Part>& rank, double allowance, const Work& work)
     -> std::optional<decltype(work(*rank))> {
   // The thread may never return, so it is detached and shares in the rank.
   std::packaged_task<decltype(work(*rank))()> task([rank, work] { return work(*rank); });

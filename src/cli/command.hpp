@@ -69,8 +69,10 @@ Command soak_command();
 Command info_command();
 Command doctor_command();
 Command list_command();
-std::vector<Command> suite_commands();
-std::vector<Command> schedule_commands();
-std::vector<Command> fleet_commands();
+Command suite_command();
+Command test_command();
+Command run_command();
+Command fleet_command();
+Command compare_command();
 
 }  // namespace assay

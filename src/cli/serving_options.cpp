@@ -110,6 +110,10 @@ void read_goals(const Arguments& arguments, const Flags& flags, SweepPlan& plan)
         "--slo searches for a concurrency, which a --request-rate may never reach; to hold a rate against limits, use "
         "--goodput");
   }
+  for (const Group& group : plan.groups) {
+    if (group.output == 1 && plan.slo.contains(Latency::Tpot))
+      throw InputError("an answer of one token has no TPOT for --slo to judge; raise -o");
+  }
   if (arguments.has("slo-percentile") && plan.slo.empty()) throw InputError("--slo-percentile needs an --slo");
   plan.goodput = arguments.has("goodput") ? flags.read("goodput", "", parse_limits) : plan.slo;
   plan.slo_percentile = flags.read("slo-percentile", "99", parse_percentile);

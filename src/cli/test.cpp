@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "cli/devices.hpp"
+#include "cli/leasing.hpp"
 #include "cli/output.hpp"
 #include "cli/progress_line.hpp"
-#include "cli/schedule_commands.hpp"
 #include "cli/test_request.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"

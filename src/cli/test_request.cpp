@@ -2,7 +2,7 @@
 
 #include <fmt/core.h>
 
-#include "cli/schedule_commands.hpp"
+#include "cli/leasing.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "os/files.hpp"

@@ -32,7 +32,8 @@ int display_width(std::string_view text) {
 std::string_view clip_to_width(std::string_view text, int columns) {
   for (std::string_view rest = text; !rest.empty();) {
     const std::size_t taken = text.size() - rest.size();
-    if ((columns -= take_character(rest)) < 0) return text.substr(0, taken);
+    columns -= take_character(rest);
+    if (columns < 0) return text.substr(0, taken);
   }
   return text;
 }

@@ -100,7 +100,9 @@ std::string own_fingerprint() {
 
 TemporaryFolder::TemporaryFolder() : path_(environment("TMPDIR").value_or("/tmp") + "/assay-XXXXXX") {
   // A scheduler may hand down a TMPDIR that only its first node has.
-  if (::mkdtemp(path_.data()) == nullptr && ::mkdtemp((path_ = "/tmp/assay-XXXXXX").data()) == nullptr)
+  if (::mkdtemp(path_.data()) != nullptr) return;
+  path_ = "/tmp/assay-XXXXXX";
+  if (::mkdtemp(path_.data()) == nullptr)
     throw InputError(fmt::format("cannot make a folder in TMPDIR or /tmp: {}", std::strerror(errno)));
 }
 

@@ -118,7 +118,7 @@ class NvbandwidthParser final : public LogParser {
 
   std::optional<std::string> case_named(std::string_view line, std::string_view verb) {
     if (!line.starts_with(verb) || !line.ends_with('.')) return std::nullopt;
-    const std::string name(line.substr(verb.size(), line.size() - verb.size() - 1));
+    std::string name(line.substr(verb.size(), line.size() - verb.size() - 1));
     if (contains(name, " ") || !(name.ends_with("_ce") || name.ends_with("_sm") || name == "device_local_copy"))
       return std::nullopt;
     recognised_ = true;

@@ -23,9 +23,11 @@ std::string without_colour(std::string_view line) {
   for (std::size_t at = 0; at < line.size(); ++at) {
     if (line[at] != '\x1b') {
       plain += line[at];
-    } else if (++at < line.size() && line[at] == '[') {
-      while (++at < line.size() && line[at] < '@') continue;
+      continue;
     }
+    ++at;
+    if (at == line.size() || line[at] != '[') continue;
+    for (++at; at < line.size() && line[at] < '@';) ++at;
   }
   return plain;
 }

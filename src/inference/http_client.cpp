@@ -190,8 +190,8 @@ HttpClient::HttpClient(const Endpoint& endpoint) : pool_(std::make_unique<Pool>(
   pool_->headers = fmt::format("Host: {}\r\nUser-Agent: assay/{}\r\nAccept: */*\r\n", endpoint.authority(), version());
   if (!endpoint.api_key.empty()) pool_->headers += "Authorization: Bearer " + endpoint.api_key + "\r\n";
   Error error;
-  for (const auto& entry :
-       asio::ip::tcp::resolver(pool_->io).resolve(endpoint.host, std::to_string(endpoint.port), {}, error))
+  for (const auto& entry : asio::ip::tcp::resolver(pool_->io).resolve(endpoint.host, std::to_string(endpoint.port),
+                                                                      asio::ip::tcp::resolver::numeric_service, error))
     pool_->addresses.push_back(entry.endpoint());
   if (error)
     throw Failure(Outcome::Unavailable, fmt::format("cannot find the host {}: {}", endpoint.host, error.message()));

@@ -41,7 +41,7 @@ void* search_for(const LibrarySearch& search) {
 
 Library::Library(const LibrarySearch& search) : handle_(search_for(search)) {
   link_map* map = nullptr;
-  if (::dlinfo(handle_, RTLD_DI_LINKMAP, &map) == 0) path_ = real_path(map->l_name);
+  if (::dlinfo(handle_, RTLD_DI_LINKMAP, static_cast<void*>(&map)) == 0) path_ = real_path(map->l_name);
 }
 
 void* Library::address(const char* symbol) const { return ::dlsym(handle_, symbol); }

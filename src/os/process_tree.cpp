@@ -35,7 +35,7 @@ std::optional<pid_t> spawn(const Launch& launch) {
   arguments.push_back(nullptr);
   // posix_spawn cannot ask for the signal on a parent's death, and fork would copy the page tables.
   volatile int error = 0;
-  const pid_t child = ::vfork();
+  const pid_t child = ::vfork();  // NOLINT(bugprone-unsafe-functions)
   if (child == 0) {
     become(launch, arguments.data());
     error = errno;

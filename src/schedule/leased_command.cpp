@@ -19,7 +19,7 @@ std::optional<Gpus> lease_gpus(GpuPool& pool, const Machine& machine, int count)
     if (usable < wanted) return std::nullopt;
     pool.lease();
     if (const Gpus open = pool.in_state(GpuState::Open); std::ssize(open) >= wanted) {
-      const Gpus chosen = pick_gpus(machine, open, wanted);
+      Gpus chosen = pick_gpus(machine, open, wanted);
       pool.occupy(chosen);
       pool.release_idle();
       pool.stop_waiting();

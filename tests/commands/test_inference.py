@@ -234,6 +234,7 @@ def test_a_profile_sets_floors_on_the_figures(assay, bench):
     assay.write("mine.yaml", f"rules:\n  - {rule}\n")
     result = bench("-c 1,2 -M 1 -o 2 --profile mine.yaml")
     assert [finding["labels"]["concurrency"] for finding in result.findings("fail")] == ["2"]
+    assert bench("-c 1 -M 1 -o 2 --profile mine.yaml").rules("missing") == {"floor"}
 
 
 def test_local_gpus_are_metered(assay, server, bench):
@@ -301,6 +302,7 @@ def test_2000_streams_outgrow_the_soft_limit_on_files(assay):
         ("-r 1", "as in current vLLM"),
         ("--slo ttft", "not like ttft:500"),
         ("--slo tfft:5", "ttft"),
+        ("-o 1 --slo tpot:50", "no TPOT"),
         ("--request-rate 0", "above 0"),
         ("--base-url http://127.0.0.1:1", "exclude each other"),
         ("-P 70000", "the port"),

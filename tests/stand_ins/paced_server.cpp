@@ -166,5 +166,5 @@ int main(int argc, char** argv) {
   ::prctl(PR_SET_PDEATHSIG, SIGKILL);
   ::prctl(PR_SET_TIMERSLACK, 1000);
   std::signal(SIGPIPE, SIG_IGN);
-  assay::Server(argc > 1 ? std::atof(argv[1]) / 1000 : 0.01).run();
+  assay::Server(argc > 1 ? std::strtod(argv[1], nullptr) / 1000 : 0.01).run();
 }

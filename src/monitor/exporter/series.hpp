@@ -27,7 +27,8 @@ class Series {
 
   /// To the family last started; `more` are further labels.
   void add(const Value& value, double scale = 1, const std::string& more = "") const {
-    for (const auto& [subject, own] : all_) out_.add(more.empty() ? own : own + "," + more, value(*subject), scale);
+    const std::string tail = more.empty() ? "" : "," + more;
+    for (const auto& [subject, own] : all_) out_.add(own + tail, value(*subject), scale);
   }
 
   auto begin() const { return all_.begin(); }

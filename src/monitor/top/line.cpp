@@ -80,7 +80,7 @@ std::string bytes_text(Figure bytes) {
   if (!bytes) return absent;
   double size = *bytes;
   std::string_view units = "BKMGTP";
-  for (; size >= 999.5 && units.size() > 1; size /= 1024) units.remove_prefix(1);
+  for (; size >= 999.5 && units.size() > 1; units.remove_prefix(1)) size /= 1024;
   return fmt::format("{:.{}f}{}", size, size < 99.95 && units.size() <= 3 ? 1 : 0, units.front());
 }
 

@@ -13,6 +13,4 @@ schedule::GpuPool::Settings pool_settings(const Arguments& arguments);
 /// The inventory, with the devices of --devices selected.
 Inventory survey_chosen(Backend& backend, const Arguments& arguments);
 
-Command test_command();
-
 }  // namespace assay

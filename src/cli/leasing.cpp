@@ -1,4 +1,4 @@
-#include "cli/schedule_commands.hpp"
+#include "cli/leasing.hpp"
 
 #include "accept/survey.hpp"
 #include "cli/devices.hpp"
@@ -62,13 +62,12 @@ Inventory survey_chosen(Backend& backend, const Arguments& arguments) {
   return inventory;
 }
 
-std::vector<Command> schedule_commands() {
-  return {test_command(),
-          {"run", "Wait for free, healthy GPUs, and run a command that sees only those",
-           Options{{"gpus", Value, "N", "How many to lease, or 'all' [1]"},
-                   {"command", Rest, "COMMAND...", "Runs without a shell; its exit status is assay's"}} +
-               lease_options("no limit"),
-           run_leased}};
+Command run_command() {
+  return {"run", "Wait for free, healthy GPUs, and run a command that sees only those",
+          Options{{"gpus", Value, "N", "How many to lease, or 'all' [1]"},
+                  {"command", Rest, "COMMAND...", "Runs without a shell; its exit status is assay's"}} +
+              lease_options("no limit"),
+          run_leased};
 }
 
 }  // namespace assay

@@ -77,7 +77,7 @@ int compare(const Arguments& arguments) {
 
 }  // namespace
 
-std::vector<Command> fleet_commands() {
+Command fleet_command() {
   const Command merge_command{
       "merge", "Make one report of many nodes' reports",
       Options{reports_option, {"profile", Value, "NAME|FILE", "Judge each report again by these limits"}} +
@@ -95,16 +95,18 @@ std::vector<Command> fleet_commands() {
       "node", "What `fleet run` starts on each node; not for use by hand", {}, [](const Arguments& /*arguments*/) {
         return fleet::serve_job();
       }};
+  return {"fleet",
+          "Accept many nodes, with one report",
+          {},
+          {},
+          {fleet_run_command(), merge_command, baseline_command, node_command}};
+}
+
+Command compare_command() {
   const Options two_reports{
       {"old", Option::Kind::Operand, "FILE", "A node's or a fleet's report, such as that of its acceptance"},
       {"new", Option::Kind::Operand, "FILE", "A later one"}};
-  return {
-      {"fleet",
-       "Accept many nodes, with one report",
-       {},
-       {},
-       {fleet_run_command(), merge_command, baseline_command, node_command}},
-      {"compare", "Show what got worse between two reports, beyond noise", two_reports + output_options(), compare}};
+  return {"compare", "Show what got worse between two reports, beyond noise", two_reports + output_options(), compare};
 }
 
 Options host_options() {

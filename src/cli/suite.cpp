@@ -223,7 +223,7 @@ int run_suite(const Arguments& arguments) {
 
 }  // namespace
 
-std::vector<Command> suite_commands() {
+Command suite_command() {
   using enum Option::Kind;
   Options own{{"baseinfo", Flag, "", "The inventory, and the raw output of nvidia-smi, lscpu and the like"},
               {"nccl", Flag, "", "Host copies, the peer matrix, all-reduce and all-gather"},
@@ -233,8 +233,8 @@ std::vector<Command> suite_commands() {
   for (const Option& option : run_options()) {
     if (!is_among(option.name, {"output-dir", "csv"})) own.push_back(option);
   }
-  return {{"suite", "Inventory, interconnect and LLM serving, into one log folder and one workbook",
-           own + tool_options() + serving_options(), run_suite}};
+  return {"suite", "Inventory, interconnect and LLM serving, into one log folder and one workbook",
+          own + tool_options() + serving_options(), run_suite};
 }
 
 }  // namespace assay
