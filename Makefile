@@ -1,5 +1,5 @@
 # Thin wrappers over the CMake presets. Each installs what it lacks first.
-.PHONY: all run test test-gpu lint format bundle clean
+.PHONY: all run test test-gpu lint format bundle package clean
 
 all:
 	scripts/setup.sh
@@ -27,6 +27,9 @@ format:
 
 bundle: all
 	cmake --build --preset bundle
+
+package: all
+	scripts/package.sh build dist $(if $(CUDA),--with-cuda)
 
 clean:
 	rm -rf build dist

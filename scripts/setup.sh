@@ -43,7 +43,7 @@ if [ "${1:-}" = tools ]; then
   install_packages clang-format procps tmux openssl
   # From version 22 it skips the system's headers, which makes it three times as quick.
   if apt-cache show clang-tidy-22 >/dev/null 2>&1; then install_packages clang-tidy-22; else install_packages clang-tidy; fi
-  install_wheels tools pytest==8.3.5 ruff==0.11.13 mypy==1.15.0
+  install_wheels tools pytest==8.3.5 ruff==0.11.13 mypy==1.15.0 jsonschema==4.23.0
   exit
 fi
 

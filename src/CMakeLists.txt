@@ -62,3 +62,5 @@ set_target_properties(assay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
                       BUILD_WITH_INSTALL_RPATH ON INSTALL_RPATH "$ORIGIN/../lib")
 # RPATH, unlike RUNPATH, also serves the bundled libraries' own dependencies.
 target_link_options(assay PRIVATE LINKER:--disable-new-dtags)
+
+include(${PROJECT_SOURCE_DIR}/cmake/Install.cmake)

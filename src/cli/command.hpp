@@ -58,6 +58,9 @@ struct Command {
 /// Parses the command line and runs the command that it names. Returns the exit code.
 int run_command_line(const Command& program, int argc, const char* const* argv);
 
+/// All of the commands below.
+Command program_command();
+
 Command accept_command();
 Command bench_command();
 Command judge_command();

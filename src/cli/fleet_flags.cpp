@@ -27,14 +27,8 @@ Request read_request(const Arguments& arguments, const Config& config) {
       if (is_among(knob.name, meeting_knobs) && request.knobs.contains(check.name) &&
           request.knobs[check.name].contains(knob.name))
         throw InputError(fmt::format("--config sets {}, which a fleet chooses for each pair; remove it", option));
-      if (!arguments.has(option)) continue;
-      try {
-        request.knobs[check.name][knob.name] =
-            knob.accept(knob.takes_several() ? join(arguments.values(option), ",") : arguments.value(option));
-      } catch (const InputError& error) {
-        throw InputError(fmt::format("--{}: {}", option, error.what()));
-      }
     }
+    read_knob_flags(arguments, check, check.name + "-", request);
   }
   return request;
 }

@@ -3,6 +3,7 @@
 #include "checks/check.hpp"
 #include "checks/soak_metrics.hpp"
 #include "cli/output.hpp"
+#include "cli/shell_help.hpp"
 #include "core/text.hpp"
 #include "judge/profile_loader.hpp"
 #include "render/table.hpp"
@@ -48,6 +49,16 @@ int show_profile(const Arguments& arguments) {
   return 0;
 }
 
+int show_manual(const Arguments& /*arguments*/) {
+  print(man_page(program_command()));
+  return 0;
+}
+
+int show_completions(const Arguments& arguments) {
+  print(completion_script(program_command(), arguments.value("shell")));
+  return 0;
+}
+
 }  // namespace
 
 Command list_command() {
@@ -58,7 +69,12 @@ Command list_command() {
                           {"profile",
                            "One built-in profile's YAML",
                            {{"name", Option::Kind::Operand, "NAME", "The profile"}},
-                           show_profile}}};
+                           show_profile},
+                          {"manual", "The man page", {}, show_manual},
+                          {"completions",
+                           "A script for a shell to source",
+                           {{"shell", Option::Kind::Operand, "SHELL", "bash or zsh"}},
+                           show_completions}}};
 }
 
 }  // namespace assay

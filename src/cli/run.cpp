@@ -21,7 +21,6 @@
 #include "render/plots.hpp"
 
 namespace assay {
-namespace {
 
 void read_knob_flags(const Arguments& arguments, const Check& check, const std::string& prefix, Request& request) {
   for (const Knob& knob : check.knobs) {
@@ -35,20 +34,6 @@ void read_knob_flags(const Arguments& arguments, const Check& check, const std::
     }
   }
 }
-
-/// A flag for a check that will not run is a mistake that would otherwise pass unseen.
-void reject_idle_flags(const Arguments& arguments, const Plan& plan) {
-  for (const Check& check : all_checks()) {
-    for (const Knob& knob : check.knobs) {
-      if (!arguments.has(check.name + "-" + knob.name) || plan.scope.find(check.name) != nullptr) continue;
-      throw InputError(
-          fmt::format("--{0}-{1} is for the {0} check, which this run leaves out; raise --level, or add it to --test",
-                      check.name, knob.name));
-    }
-  }
-}
-
-}  // namespace
 
 std::string choose_report_path(const Arguments& arguments) {
   std::string node = node_name(arguments).substr(0, 64);
@@ -83,6 +68,18 @@ int save_and_deliver(const Report& report, const std::string& path, const Output
 }
 
 namespace {
+
+/// A flag for a check that will not run is a mistake that would otherwise pass unseen.
+void reject_idle_flags(const Arguments& arguments, const Plan& plan) {
+  for (const Check& check : all_checks()) {
+    for (const Knob& knob : check.knobs) {
+      if (!arguments.has(check.name + "-" + knob.name) || plan.scope.find(check.name) != nullptr) continue;
+      throw InputError(
+          fmt::format("--{0}-{1} is for the {0} check, which this run leaves out; raise --level, or add it to --test",
+                      check.name, knob.name));
+    }
+  }
+}
 
 /// A bench run over one link is about that link's ends alone.
 std::vector<std::string> devices_to_select(const Request& request, const Plan& plan) {

@@ -19,6 +19,9 @@ Request make_request(const Arguments& arguments, const Config& config, const Che
 /// Runs, judges, saves and shows.
 int run_and_report(Arguments arguments, const Check* bench);
 
+/// Adds the values of the flags that knob_options declared. Throws InputError.
+void read_knob_flags(const Arguments& arguments, const Check& check, const std::string& prefix, Request& request);
+
 /// A name that no other run has taken. The default folder may be read-only; one that the user chose may not.
 std::string choose_report_path(const Arguments& arguments);
 

@@ -1,0 +1,2 @@
+- {name: passes, command: sleep 0.2}
+- {name: fails, command: "false"}
