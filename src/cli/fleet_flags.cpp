@@ -50,7 +50,9 @@ void hand_out_faults(const Arguments& arguments, fleet::Campaign& campaign) {
   Words names;
   for (const fleet::Host& host : campaign.record.hosts) names.push_back(host.name);
   Arguments trial;
-  if (arguments.has("simulate")) trial.given["simulate"] = {arguments.value("simulate")};
+  for (const char* option : {"simulate", "vendor"}) {
+    if (arguments.has("simulate") && arguments.has(option)) trial.given[option] = {arguments.value(option)};
+  }
   for (const std::string& text : arguments.list("fault")) {
     const std::size_t slash = text.find('/');
     const std::string fault = text.substr(slash + 1);
@@ -79,11 +81,23 @@ Options forwarded_options() {
   return options;
 }
 
+std::string narrowed_option(const Arguments& before, const Arguments& now) {
+  const Config config = now.has("config") ? read_config(now.value("config")) : Config{};
+  const Request earlier = read_request(before, config), later = read_request(now, config);
+  if (later.level < earlier.level) return "level";
+  const Plan old_plan = make_plan(earlier), plan = make_plan(later);
+  for (const PlannedCheck& check : old_plan.scope.checks) {
+    if (plan.scope.find(check.name) == nullptr) return "test";
+  }
+  return before.values("devices") == now.values("devices") ? "" : "devices";
+}
+
 std::string plan_commands(const Arguments& arguments, fleet::Campaign& campaign) {
   const Config config = arguments.has("config") ? read_config(arguments.value("config")) : Config{};
   Request request = read_request(arguments, config);
   const Plan plan = make_plan(request);
   deadline(arguments);
+  if (arguments.has("vendor")) choose("vendor", arguments.value("vendor"), {"nvidia", "ascend"});
   hand_out_faults(arguments, campaign);
 
   Words accept{"accept"}, shared{"--level=" + level_names[request.level]};
@@ -98,7 +112,7 @@ std::string plan_commands(const Arguments& arguments, fleet::Campaign& campaign)
         throw InputError(fmt::format("--{} is for the {} check, which this run leaves out", option, check));
     }
   }
-  for (const char* option : {"devices", "force", "lib-dir", "host-root", "deadline", "simulate"}) {
+  for (const char* option : {"devices", "force", "vendor", "lib-dir", "host-root", "deadline", "simulate"}) {
     for (const std::string& value : arguments.values(option)) shared.push_back(fmt::format("--{}={}", option, value));
   }
   request.knobs["rdma"].insert({{"exclude", fact(request.knobs["ports"], "exclude")}, {"timeout", "180s"}});

@@ -55,6 +55,17 @@ fleet::RunRecord recall(const fleet::RunFolder& folder, Arguments& arguments) {
   if (arguments.has("simulate") && !record.flags.contains("simulate"))
     throw InputError("that run is real, and cannot be resumed with --simulate");
   arguments.given.insert(record.flags.begin(), record.flags.end());
+  Arguments before;
+  before.given.insert(record.flags.begin(), record.flags.end());
+  std::string narrowed = narrowed_option(before, arguments);
+  for (const std::string& check : record.between) {
+    if (!is_among(check, read_between(arguments))) narrowed = "between";
+  }
+  if (!narrowed.empty()) {
+    throw InputError(fmt::format(
+        "with this --{}, a part that failed could pass without being tested again; leave it out, or start a new run",
+        narrowed));
+  }
   return record;
 }
 

@@ -17,4 +17,7 @@ std::string plan_commands(const Arguments& arguments, fleet::Campaign& campaign)
 
 Command fleet_run_command();
 
+/// The option by which `now` may test less on a node than `before` did, or "".
+std::string narrowed_option(const Arguments& before, const Arguments& now);
+
 }  // namespace assay

@@ -187,6 +187,9 @@ std::vector<std::string> hosts_for(const Fleet& fleet, const std::string& stage)
     for (const Finding& finding : trial.own_problems) {
       if (finding.status != Status::Warn) unfit.insert(host_of(finding.subject));
     }
+    for (const auto& [host, result] : trial.excused) {
+      if (stage == "whole" && trial.check == "nccl" && result.outcome == Outcome::Unsupported) unfit.insert(host);
+    }
   }
   std::vector<std::string> hosts;
   for (const auto& [host, node] : fleet.nodes) {

@@ -57,7 +57,9 @@ class Court {
                               .status = Status::Warn,
                               .message = fmt::format("{} between nodes was not tested: {}", check_, result.reason),
                               .cause = result.reason,
-                              .action = "Install the tool to have this covered."});
+                              .action = result.outcome == Outcome::NotInstalled
+                                            ? "Install the tool to have this covered."
+                                            : "Test it with the vendor's own tools."});
   }
 
   /// Against the faster pairs and not the median, since in a small fleet one bad node spoils half of them.

@@ -50,10 +50,11 @@ class Conductor {
   Report run() {
     const double start = real_clock().now();
     plan_.folder.write_record(plan_.record);
-    const std::set<std::string> settled = plan_.resumes ? reopen(plan_.folder, saved_) : std::set<std::string>{};
     unreachable_ = launcher_.prepare(plan_.record.hosts);
+    std::set<std::string> away;
+    for (const auto& [name, why] : unreachable_) away.insert(host_subject(name));
     try {
-      test_nodes(settled);
+      test_nodes(plan_.resumes ? reopen(plan_.folder, saved_, away) : std::set<std::string>{});
       fleet_.load({plan_.folder.path()}, saved_);
       for (const char* check : {"rdma", "nccl"}) {
         if (is_among(check, plan_.record.between)) test_pairs(check);

@@ -34,6 +34,17 @@ double variance_of_value(const Measurement& each) {
   return std::pow(describe(each.samples).deviation, 2) / static_cast<double>(each.samples.size() - 1);
 }
 
+/// By node, where its ports check ran.
+std::map<std::string, double> port_counts(const Report& report) {
+  std::map<std::string, double> counts;
+  const auto note = [&](std::string_view subject, const Facts& facts) {
+    if (const auto count = to_number(fact(facts, "rdma_ports"))) counts[std::string(subject)] = *count;
+  };
+  note(node_subject, facts_of(report));
+  for (const Part* node : report.inventory.parts_of(node_kind)) note(node->name, node->facts);
+  return counts;
+}
+
 class Comparer {
  public:
   Comparer(const Report& before, const Report& now) : before_(before), now_(now) {}
@@ -58,7 +69,9 @@ class Comparer {
       add("compare.order", whole(), Status::Warn, "the second report is older than the first",
           "Name the older one first.");
     }
+    Caveats::of(now_).add_to(report_);
     join_devices();
+    count_ports();
     compare_findings();
     compare_figures();
     return std::move(report_);
@@ -102,6 +115,20 @@ class Comparer {
             fmt::format("the new report lacks this device ({}, serial {})", old.pci_address, old.serial),
             "Find it with lspci and the BMC's log, and test the node again.");
       }
+    }
+  }
+
+  /// By their number, since a new driver may rename them. Those that --ports-exclude names are not counted.
+  void count_ports() {
+    const std::map<std::string, double> old = port_counts(before_);
+    const PlannedCheck *was = before_.scope.find("ports"), *is = now_.scope.find("ports");
+    const bool alike =
+        was != nullptr && is != nullptr && fact(was->settings, "exclude") == fact(is->settings, "exclude");
+    for (const auto& [subject, count] : port_counts(now_)) {
+      if (!old.contains(subject) || count >= old.at(subject)) continue;
+      add("compare.ports", subject, alike ? Status::Fail : Status::Warn,
+          fmt::format("the new report has {} RDMA ports, and the old one {}", count, old.at(subject)),
+          "Find the card with lspci and ibstat, unless --ports-exclude names it.");
     }
   }
 

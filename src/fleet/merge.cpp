@@ -72,6 +72,7 @@ class Merger {
     more.firmware.erase("");
     if (!more.firmware.empty()) part.facts["card_firmware"] = join({more.firmware.begin(), more.firmware.end()}, ", ");
     add_devices(node);
+    node.caveats.add_to(report_);
     for (const Finding& finding : node.problems) {
       const bool supplied = !finding.cause.empty() && finding.subject == node.host &&
                             finding.rule.starts_with("rdma.") && more.rules.contains(finding.rule);

@@ -37,7 +37,25 @@ void add_figures(const Report& report, std::set<Case>& cases, Node& node) {
   for (const double rate : rates) node.port_gbps += rate;
 }
 
+void add_once(std::vector<CheckResult>& results, const CheckResult& result) {
+  if (std::none_of(results.begin(), results.end(), [&](const CheckResult& each) { return each.check == result.check; }))
+    results.push_back({result.check, std::string(node_subject), result.outcome, result.reason});
+}
+
 }  // namespace
+
+Caveats Caveats::of(const Report& report) {
+  Caveats caveats{fact(report.inventory.host, "caveat")};
+  for (const CheckResult& result : report.results) {
+    if (result.outcome == Outcome::Unsupported) add_once(caveats.unsupported, result);
+  }
+  return caveats;
+}
+
+void Caveats::add_to(Report& report) const {
+  if (!untried.empty()) report.inventory.host["caveat"] = untried;
+  for (const CheckResult& result : unsupported) add_once(report.results, result);
+}
 
 bool Node::is_broken() const {
   return std::any_of(problems.begin(), problems.end(),
@@ -85,7 +103,8 @@ Node digest(const Report& report, const std::string& file, std::set<Case>& cases
             .tested = !report.results.empty(),
             .passed = report.count(Status::Pass),
             .scope = report.scope,
-            .coverage = report.coverage};
+            .coverage = report.coverage,
+            .caveats = Caveats::of(report)};
   if (!file.empty()) node.facts["report"] = file;
   for (const DeviceInfo& info : report.inventory.devices) {
     DeviceInfo& device = node.devices.emplace_back(info);

@@ -25,6 +25,15 @@ struct Figure {
   double value;
 };
 
+/// What a report's notices say of its backend. A report that is made from it must say so too.
+struct Caveats {
+  std::string untried;
+  std::vector<CheckResult> unsupported;  ///< one for each check
+
+  static Caveats of(const Report& report);
+  void add_to(Report& report) const;
+};
+
 /// What a fleet keeps of one node's report. Its subjects are the fleet's.
 struct Node {
   std::string host;
@@ -39,6 +48,7 @@ struct Node {
   std::vector<Finding> problems;
   std::vector<Coverage> coverage;
   std::vector<Figure> figures;
+  Caveats caveats;
 
   /// Whether it failed a term that healthy nodes meet.
   bool is_broken() const;

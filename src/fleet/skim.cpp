@@ -12,6 +12,7 @@
 
 #include "codec/report_fields.hpp"
 #include "codec/report_json.hpp"
+#include "core/fleet_report.hpp"
 #include "core/text.hpp"
 #include "judge/judge.hpp"
 #include "judge/profile_loader.hpp"
@@ -145,7 +146,7 @@ Reader::Reader(Catalog catalog, std::string profile) : catalog_(std::move(catalo
 }
 
 Report Reader::judged(Report report) const {
-  if (!judges() || report.results.empty()) return report;  // it only says why there was no run, or is a merged one
+  if (!judges() || report.results.empty() || is_fleet(report) || is_comparison(report)) return report;
   judge(report, load_profile(profile_, report.inventory, catalog_));
   return report;
 }

@@ -106,10 +106,10 @@ class Article {
   void add_results() {
     const Table points = serving_table(report_);
     add_table(points);
-    if (report_.scope.bench && points.rows.empty()) add_table(measurement_table(bench_measurements(report_)));
     add_figures("Pairs", pair_maps(report_, tr_));
     add_figures("Curves", curves(report_, tr_));
     add_figures("Jitter", jitter_plots(report_, tr_));
+    if (report_.scope.bench && points.rows.empty()) add_table(measurement_table(bench_measurements(report_)));
   }
 
   void add_evidence() {

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "core/fleet_report.hpp"
+#include "core/hostlist.hpp"
 #include "core/statistics.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -46,11 +47,12 @@ std::string headline_cell(const Measurement* found) {
 }
 
 std::string result_of(const Report& report, const std::string& subject) {
-  Status worst = Status::Pass;
+  std::optional<Status> worst;
   for (const Finding& finding : report.findings) {
-    if (finding.subject == subject) worst = std::max(worst, finding.status);
+    if (finding.subject == subject) worst = std::max(worst.value_or(Status::Pass), finding.status);
   }
-  return worst == Status::Fail ? "FAIL" : status_names[worst];
+  if (!worst) return "not judged";
+  return *worst == Status::Fail ? "FAIL" : status_names[*worst];
 }
 
 void add_once(std::vector<std::string>& list, const std::string& item) {
@@ -181,13 +183,19 @@ Table settings_table(const Report& report) {
 std::vector<Problem> problems_of(const Report& report) {
   std::vector<Problem> problems;
   std::map<std::tuple<Status, std::string, std::string, std::string>, std::size_t> places;
+  const bool fleet = is_fleet(report);
   for (const Finding& finding : report.findings) {
     if (finding.status == Status::Pass || follows_from_failure(report, finding)) continue;
     // A missing library is one problem however many devices it affects. So is a term that healthy nodes fail.
     const bool by_cause = !finding.cause.empty(), shared = by_cause || !finding.note.empty();
-    const auto [place, is_new] = places.try_emplace(
-        {finding.status, shared ? "" : finding.subject, finding.cause, by_cause ? "" : finding.action},
-        problems.size());
+    // And so is one warning, word for word, on many nodes.
+    const bool by_message = fleet && finding.status == Status::Warn && host_of(finding.subject) == finding.subject;
+    const auto [place, is_new] = places.try_emplace({finding.status,
+                                                     shared       ? ""
+                                                     : by_message ? finding.message
+                                                                  : finding.subject,
+                                                     finding.cause, by_cause ? "" : finding.action},
+                                                    problems.size());
     if (is_new)
       problems.push_back(
           {.status = finding.status, .note = finding.note, .action = finding.action, .reproduce = finding.reproduce});
@@ -218,6 +226,12 @@ std::vector<std::string> first_few(std::vector<std::string> items, std::size_t m
 }
 
 std::string describe_subjects(const Report& report, const std::vector<std::string>& subjects, const Translator& tr) {
+  if (subjects.size() > 2 && is_fleet(report) &&
+      std::all_of(subjects.begin(), subjects.end(), [](const std::string& each) { return host_of(each) == each; })) {
+    std::vector<std::string> hosts = subjects;
+    std::sort(hosts.begin(), hosts.end(), comes_before);
+    return fold_hostlist(hosts);
+  }
   const DeviceInfo* info = subjects.size() == 1 ? report.inventory.device(subjects.front()) : nullptr;
   if (info == nullptr || info->pci_address.empty()) return join(subjects, ", ");
   return fmt::format("{} ({}{})", info->subject, info->pci_address,

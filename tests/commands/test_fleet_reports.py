@@ -133,6 +133,17 @@ def test_a_comparison_follows_devices_by_uuid(assay, nodes):
     assert assay("compare old.json new.json --json").rules("fail") == {"compare.gone"}
 
 
+def test_a_comparison_fails_a_card_that_is_gone(assay):
+    old = assay("accept --simulate h100x8 --level quick --test copy,ports --devices 0 --json --output old.json").report
+    for key in ("measurements", "findings"):
+        old[key] = [each for each in old[key] if each["subject"] != "mlx5_3"]
+    assay.write("new.json", json.dumps(old))
+    assert assay("compare old.json new.json --json").rules("fail") == {"compare.ports"}
+    for name in ("old", "new"):
+        assay(f"fleet merge {name}.json --output {name}-fleet.json")
+    assert assay("compare old-fleet.json new-fleet.json --json").rules("fail") == {"compare.ports"}
+
+
 def test_a_comparison_without_common_speeds_is_incomplete(assay, nodes):
     assay.write("new.json", assay("accept --simulate h100x8 --test health --node-name n1 --json").out)
     assert assay("compare nodes/n1.json new.json --json").rules("missing") == {"compare.speeds"}

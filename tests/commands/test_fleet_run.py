@@ -55,6 +55,14 @@ def test_over_ssh_a_bad_gpu_and_a_bad_rail_are_blamed_and_their_partners_are_not
     (gpu,) = [device for device in result.report["inventory"]["devices"] if device["subject"] == "n2/gpu1"]
     assert gpu["serial"] in returns and "n3/mlx5_5" in returns
 
+    for flag in ("--between nccl", "--test inventory", "--devices 0", "--level quick"):
+        narrowed = assay("fleet run --resume run " + flag)
+        assert narrowed.code == 2 and flag.split()[0] in narrowed.err
+
+    shutil.copytree(assay.folder / "run", assay.folder / "away")
+    away = assay("fleet run --resume away --program /absent/assay --json")
+    assert (away.subjects("fail"), verdicts(away)) == (result.subjects("fail"), verdicts(result))
+
     mended = assay("fleet run --resume run --fault n3/ib-slow@5 --json")
     assert mended.subjects("fail") == {"n3/mlx5_5"} and "n3: " not in mended.err
     assert [f["subject"] for f in mended.findings("warn", "fleet.failed_before")] == ["n2/gpu1"]
@@ -113,6 +121,15 @@ def test_nodes_without_rdma_pass_without_it(assay, run):
     assert {m["subject"] for m in result.measurements("nccl.busbw")} == {"n1->n2", "n1->n3", "n2->n3", "fleet"}
 
 
+def test_a_healthy_ascend_fleet_passes_and_says_what_is_not_covered(assay, run):
+    result = assay(
+        f"{run.replace('--test copy', '--level quick')} --simulate ascend910bx8 --nodes n[1-3] --between nccl"
+    )
+    assert (result.code, result.rules("warn") >= {"fleet.nccl"}) == (0, True), result.messages("missing")
+    assert {"UNTRIED", "LIMITED"} <= {notice.split(":")[0] for notice in result.report["notices"]}
+    assert "WARN n[1-3]: fleet.nccl" in assay("report run/fleet.json").out
+
+
 @pytest.mark.parametrize("number", [signal.SIGINT, signal.SIGKILL])
 def test_no_load_outlives_the_run(assay, run, number):
     process = assay.start(f"{run} --nodes n1 --fault hang@0 --deadline 1000h --lib-dir {assay.folder}")
@@ -169,6 +186,7 @@ def test_pairs_supply_the_contracts_two_node_terms(assay, run):
         ("--nodes n1 --fault n9/hot@1", "n9"),
         ("--nodes n1 --stress-duration 1h", "leaves out"),
         ("--nodes n1 --profile nonesuch", "nonesuch"),
+        ("--nodes n1 --vendor ascend", "own vendor"),
         ("--nodes n1 --max-parallel 0", "out of range"),
         ("--hostfile hosts", "hosts:2"),
     ],

@@ -67,6 +67,12 @@ def test_a_page_leads_with_the_verdict_and_needs_nothing_else(assay, report):
     assert not re.search(r'<script|src="|href="|url\(|@import|\bnan\b', source)
 
 
+def test_a_device_without_a_finding_is_not_shown_as_passed(assay, report):
+    assert "not judged" not in Page(shown(assay, report)).texts
+    report["findings"] = [each for each in report["findings"] if each["subject"] != "gpu0"]
+    assert Page(shown(assay, report)).texts.count("not judged") == 1
+
+
 def test_names_stay_text(assay, report):
     report["node"] = report["inventory"]["devices"][0]["model"] = report["inventory"]["host"]["os"] = MARKUP
     for each in report["findings"]:
