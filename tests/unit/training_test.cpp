@@ -103,7 +103,7 @@ TEST(TrainingCheck, AStepThatNeverEndsOnHealthyDevicesIsAStall) {
   EXPECT_EQ(device.recorder.get("train.stalls").detail, "step 1 did not end within 2 s");
 }
 
-TEST(TrainingCheck, DoesNotApplyToAVendorWithoutATrainer) { EXPECT_EQ(Wrapped().train(), Outcome::NotApplicable); }
+TEST(TrainingCheck, IsNotCoveredOnAVendorWithoutATrainer) { EXPECT_EQ(Wrapped().train(), Outcome::Unsupported); }
 
 }  // namespace
 }  // namespace assay::testing
