@@ -35,13 +35,14 @@ def add_process(node, pid, name=b"train", command=b"python\0train.py\0", started
 class Scenario:
     """Steers the stand-in driver while the program runs."""
 
-    def __init__(self, assay, text):
+    def __init__(self, assay, text, name="scenario"):
         self.assay = assay
-        self.setting = f"@{assay.folder / 'scenario'}"
+        self.path = assay.folder / name
+        self.setting = f"@{self.path}"
         self.set(text)
 
     def set(self, text):
-        self.assay.write("scenario.new", text).replace(self.assay.folder / "scenario")
+        self.assay.write("scenario.new", text).replace(self.path)
 
 
 @dataclass

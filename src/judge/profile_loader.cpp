@@ -143,9 +143,11 @@ class Chain {
       const bool outdated = new_limit && (old.key == "source" || old.key == "note");
       const auto changed =
           std::find_if(merged.begin(), merged.end(), [&](const YamlNode& node) { return node.key == old.key; });
-      if (changed == merged.end() && !outdated) merged.push_back(old);
-      if (changed == merged.end() || (old.key != "min" && old.key != "max") || changed->kind != YamlNode::Kind::Mapping)
+      if (changed == merged.end()) {
+        if (!outdated) merged.push_back(old);
         continue;
+      }
+      if ((old.key != "min" && old.key != "max") || changed->kind != YamlNode::Kind::Mapping) continue;
       for (const YamlNode& limit : old.children) {  // a limit for one precision leaves the others in force
         if (changed->find(limit.key) == nullptr) changed->children.push_back(limit);
       }

@@ -41,11 +41,14 @@ def status_of(url, **headers):
 @needs_prometheus
 def test_every_tick_counts_once_at_any_interval_and_prometheus_sees_it(export, assay, node, free_port):
     add_process(node, 4242)
-    start = int(time.time()) + 4
-    work = f"pid=4242 from={start} until={start + 6}"
+    far_off = "from=4000000000 until=4000000000"
+    drivers = {tick: Scenario(assay, f"pid=4242 tick={tick} {far_off}", f"tick{tick}") for tick in (200, 1000)}
     exporters = [
-        export(f"--interval {every}s", f"{work} tick={tick}") for every in (0.1, 0.25, 1, 5) for tick in (200, 1000)
+        export(f"--interval {every}s", each.setting) for every in (0.1, 0.25, 1, 5) for each in drivers.values()
     ]
+    start = int(time.time()) + 3
+    for tick, driver in drivers.items():
+        driver.set(f"pid=4242 tick={tick} from={start} until={start + 6}")
     config = assay.write(
         "prometheus.yml",
         json.dumps(
@@ -69,7 +72,8 @@ def test_every_tick_counts_once_at_any_interval_and_prometheus_sees_it(export, a
             watcher = exporters[3]
             watcher.wait_for(lambda metrics: sum(metrics.values(BUSY)) > 0)
             while time.time() < start + 5.5:
-                assert watcher.scrape().values("assay_process_gpu_utilization_ratio")[0] > 0
+                (share,) = watcher.scrape().values("assay_process_gpu_utilization_ratio")
+                assert share > 0 or time.time() > start + 6
                 time.sleep(0.1)
             time.sleep(2.5)
             for exporter in exporters:
@@ -168,9 +172,7 @@ def test_a_reused_pid_is_another_process_and_finished_ones_linger_then_go(export
 def test_a_sick_gpu_goes_stale_alone_and_idle_connections_delay_nothing(export, assay):
     scenarios = {}
     for name in ("stalls=1", "stalls=1 lock=1", "crashes=1", "lost=1"):
-        folder = assay.folder / str(len(scenarios))
-        folder.mkdir()
-        scenario = Scenario(type(assay)(folder), "gpus=3")
+        scenario = Scenario(assay, "gpus=3", name)
         scenarios[name] = scenario, export("--interval 200ms", scenario.setting)
         scenario.set("gpus=3 " + name)
     for name, (_, exporter) in scenarios.items():
