@@ -16,7 +16,7 @@ Figure last_xid(const DeviceState& device) {
   const auto newest =
       std::max_element(device.faults.begin(), device.faults.end(), [](auto& a, auto& b) { return a.last < b.last; });
   if (newest == device.faults.end()) return device.faults_unseen.empty() ? Figure(0) : std::nullopt;
-  return to_number(newest->event.name.substr(newest->event.name.rfind(' ') + 1));
+  return to_number(code_of(newest->event));
 }
 
 }  // namespace

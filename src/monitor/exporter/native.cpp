@@ -105,9 +105,7 @@ void write_errors(Exposition& out, const DeviceSeries& devices) {
   out.gauge("assay_gpu_xid_last_timestamp_seconds", "When this Xid last came.");
   for (const auto& [device, own] : devices) {
     for (const monitor::FaultCount& fault : device->faults)
-      out.add(labels({{"xid", fault.event.name.substr(fault.event.name.rfind(' ') + 1)},
-                      {"class", fault_class_names[fault.event.fault_class]}},
-                     own),
+      out.add(labels({{"xid", code_of(fault.event)}, {"class", fault_class_names[fault.event.fault_class]}}, own),
               fault.last);
   }
 }

@@ -57,6 +57,9 @@ inline DeviceSeries::Value last(Sensor sensor) {
   return [sensor](const monitor::DeviceState& device) { return device.reading(sensor).value; };
 }
 
+/// "79" of "Xid 79".
+inline std::string code_of(const FaultEvent& event) { return event.name.substr(event.name.rfind(' ') + 1); }
+
 inline Figure free_memory(const monitor::DeviceState& device) {
   const Figure total = device[Sensor::MemoryTotal], used = device[Sensor::MemoryUsed];
   return total && used ? Figure(*total - *used - device[Sensor::MemoryReserved].value_or(0)) : std::nullopt;
