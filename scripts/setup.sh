@@ -1,6 +1,7 @@
 #!/usr/bin/env bash
 # Installs what the build lacks: distribution packages, then CUDA parts from NVIDIA's wheels into .deps/.
-# `setup.sh tools` adds what the tests and linters need, and `setup.sh servers` the programs that some tests skip without.
+# `setup.sh tools` adds what the tests and linters need, `setup.sh servers` the programs that some tests skip without,
+# and `setup.sh sanitizers` the compiler for `make sanitize` and `make fuzz`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
 
@@ -36,6 +37,13 @@ has_header() { [ -e "$1/include/$2" ] || [ -e "/usr/include/$2" ]; }
 # Their packages enable system services, so only a machine that is there for tests should get them.
 if [ "${1:-}" = servers ]; then
   install_packages prometheus openssh-server openssh-client slurmctld slurmd slurm-client munge chromium
+  exit
+fi
+
+if [ "${1:-}" = sanitizers ]; then
+  for version in 22 21 20 19 18; do apt-cache show clang-$version >/dev/null 2>&1 && break; done
+  install_packages clang-$version libclang-rt-$version-dev llvm-$version
+  ln -sfn "$(command -v clang++-$version || command -v clang++)" .deps/clang++
   exit
 fi
 

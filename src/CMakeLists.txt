@@ -56,6 +56,12 @@ assay_embed(assay_judge embedded_profiles ${profiles})
 assay_embed(assay_render embedded_styles ${CMAKE_CURRENT_SOURCE_DIR}/render/page.css)
 assay_embed(assay_render embedded_translations ${CMAKE_CURRENT_SOURCE_DIR}/render/zh.txt)
 
+if(ASSAY_SANITIZER STREQUAL address)
+  foreach(holds_a_parser core codec formats import judge exporter inference schedule fleet)
+    target_compile_options(assay_${holds_a_parser} PRIVATE -fsanitize=fuzzer-no-link)
+  endforeach()
+endif()
+
 add_executable(assay cli/main.cpp)
 target_link_libraries(assay PRIVATE assay_cli)
 set_target_properties(assay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY_DIR}
