@@ -1,10 +1,12 @@
 #include <fmt/core.h>
 
 #include <cstring>
+#include <set>
 
 #include "checks/check.hpp"
 #include "core/text.hpp"
 #include "formats/log_parser.hpp"
+#include "os/pci.hpp"
 
 namespace assay {
 namespace {
@@ -30,16 +32,33 @@ bool redirects_peer_traffic(const std::string& config) {
   return false;
 }
 
-void record_acs(const Context& context) {
+/// Those above the GPU, and those above the RDMA cards that share a switch with it.
+std::set<std::string> switch_ports(const Context& context, const std::string& gpu_path) {
   // The host bridge and the root port come first, and traffic that has got so far has no shorter way.
-  const std::vector<std::string> steps = split(fact(context.info().facts, "pci_path"), '/');
-  if (steps.empty()) return context.record(acs, {}, Reading::missing("sysfs does not show the GPU's place on the bus"));
+  constexpr std::size_t first_switch_port = 2;
+  std::vector<std::string> paths{gpu_path};
+  for (const std::string& card : context.system().list("/sys/class/infiniband")) {
+    const std::string card_path = context.system().pci_path_of("/sys/class/infiniband/" + card + "/device");
+    if (shared_pci_depth(card_path, gpu_path) > first_switch_port) paths.push_back(card_path);
+  }
+  std::set<std::string> ports;
+  for (const std::string& each : paths) {
+    const std::vector<std::string> steps = split(each, '/');
+    for (std::size_t i = first_switch_port; i + 1 < steps.size(); ++i) ports.insert(steps[i]);
+  }
+  return ports;
+}
+
+void record_acs(const Context& context) {
+  const std::string gpu_path = fact(context.info().facts, "pci_path");
+  if (gpu_path.empty())
+    return context.record(acs, {}, Reading::missing("sysfs does not show the GPU's place on the bus"));
   std::vector<std::string> redirecting;
-  for (std::size_t i = 2; i + 1 < steps.size(); ++i) {
-    const std::string config = context.system().read("/sys/bus/pci/devices/" + steps[i] + "/config").value_or("");
+  for (const std::string& port : switch_ports(context, gpu_path)) {
+    const std::string config = context.system().read("/sys/bus/pci/devices/" + port + "/config").value_or("");
     if (config.size() < 0x100)
       return context.record(acs, {}, Reading::missing("only root may read the PCIe switches' settings"));
-    if (redirects_peer_traffic(config)) redirecting.push_back(steps[i]);
+    if (redirects_peer_traffic(config)) redirecting.push_back(port);
   }
   context.record(acs, {}, static_cast<double>(redirecting.size()), {.detail = join(redirecting, ", ")});
 }

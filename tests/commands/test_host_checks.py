@@ -186,3 +186,22 @@ def test_acs_and_the_iommu_warn_on_a_host_but_not_in_a_guest(node, assay):
     node.write("sys/module/nvidia_peermem/initstate", "live\n")
     result = node("accept --test gpudirect")
     assert result.rules("warn") == {"gpudirect.acs", "gpudirect.iommu"} and "0018:01:00.0" in result.messages("warn")
+
+
+@pytest.mark.parametrize("switch, rules", [("0018:01:00.0", {"gpudirect.acs"}), ("0018:09:00.0", set())])
+def test_acs_above_a_network_card_counts_where_it_shares_the_gpus_switch(node, assay, switch, rules):
+    host, root_port = assay.folder / "host", "sys/devices/pci0018:00/0018:00:01.0"
+    node.write("proc/cpuinfo", "flags : fpu\n")
+    node.write("sys/module/nvidia_peermem/initstate", "live\n")
+    for port, control in {"01:00.0": 0, "09:00.0": 0, "02:00.0": 0, "02:01.0": 0x1D}.items():
+        acs = struct.pack("<IHH", 0x0001000D, 0x1F, control)
+        node.write(f"sys/bus/pci/devices/0018:{port}/config", (bytes(256) + acs).ljust(4096, b"\0"))
+    for link, place in {
+        "sys/bus/pci/devices/0018:a0:00.0": "0018:01:00.0/0018:02:00.0/0018:a0:00.0",
+        "sys/class/infiniband/mlx5_0/device": f"{switch}/0018:02:01.0/0018:b0:00.0",
+    }.items():
+        (host / root_port / place).mkdir(parents=True)
+        (host / link).parent.mkdir(parents=True, exist_ok=True)
+        (host / link).symlink_to(host / root_port / place)
+    result = node("accept --test gpudirect")
+    assert result.rules("warn") == rules and ("0018:02:01.0" in result.messages("warn")) == bool(rules)
