@@ -88,7 +88,8 @@ class Stress {
     for (matmul.submit(Schedule::Alternating, batch); matmul.waiting() > 0;) {
       const double next_start = log.elapsed() + pair_seconds * batch / 2;
       if (next_start < end && pause_left(next_start) == 0) matmul.submit(Schedule::Alternating, batch);
-      const Reading bits = log.add(precision, matmul.collect(), shape_.operations());
+      const MatmulBatch done = matmul.collect();
+      const Reading bits = log.add(precision, done, shape_.operations(), matmul.waiting() == 0 && log.elapsed() >= end);
       context_.advance(log.elapsed() / duration_);
       if (governor && steer(*governor, log, bits)) matmul.select(0, governor->units());
       if (matmul.waiting() > 0 || log.elapsed() >= end) continue;

@@ -5,6 +5,7 @@
 #include <cmath>
 #include <utility>
 
+#include "checks/fingerprint.hpp"
 #include "core/statistics.hpp"
 
 namespace assay {
@@ -56,7 +57,7 @@ void StressLog::Series::add(const Reading& reading, double time) {
   times.push_back(time);
 }
 
-Reading StressLog::add(Precision precision, const MatmulBatch& batch, double operations_per_product) {
+Reading StressLog::add(Precision precision, const MatmulBatch& batch, double operations_per_product, bool ended) {
   PerPrecision& log = by_precision_[precision];
   log.operations += operations_per_product * static_cast<double>(batch.digests.size());
   log.seconds += batch.total_seconds;
@@ -67,7 +68,7 @@ Reading StressLog::add(Precision precision, const MatmulBatch& batch, double ope
   Reading bits = context_.read(Sensor::ClockEvents);
   if (now > warmup_) events_.add(bits, std::min(now - last_poll_, batch.total_seconds));
   last_poll_ = now;
-  if (std::floor(now) > std::floor(last_sample_)) sample();
+  if (std::floor(now) > std::floor(last_sample_)) sample(ended);
   if (now >= next_record_ || (log.verification.wrong() > 0 && !std::exchange(errors_sent_, true))) {
     next_record_ = std::max(2 * now, 10.0);
     record();
@@ -75,10 +76,12 @@ Reading StressLog::add(Precision precision, const MatmulBatch& batch, double ope
   return bits;
 }
 
-void StressLog::sample() {
+void StressLog::sample(bool ended) {
   const double now = elapsed();
   const std::size_t phase = (last_sample_ + now) / 2 >= warmup_ ? steady : warming;
   for (std::size_t i = 0; i < sensors.size(); ++i) {
+    // Without its load, a device changes its clock at once. Only a run that has no other reading takes this one.
+    if (ended && !sensors_[i][phase].values.empty()) continue;
     // The power reading averages the last second, so an early one is partly the idle device's.
     const bool too_early = sensors[i].second == Sensor::AveragePower && phase == steady && now < 1.5;
     sensors_[i][phase].add(too_early ? Reading::missing("the run was too short for the power to settle")
@@ -93,7 +96,7 @@ void StressLog::sample() {
 }
 
 void StressLog::finish() {
-  if (sensors_.back()[steady].values.empty() && last_poll_ > last_sample_) sample();
+  if (sensors_.back()[steady].values.empty() && last_poll_ > last_sample_) sample(true);
   record();
 }
 
@@ -122,7 +125,7 @@ void StressLog::record_precision(Precision precision, const PerPrecision& log) c
   }
   for (const auto& [order, bits] : log.verification.fingerprints) {
     labels["order"] = order;
-    context_.record(fingerprint, labels, static_cast<double>(mix(bits) >> 12));  // as many bits as JSON keeps exactly
+    context_.record(fingerprint, labels, fingerprint_value(bits));
   }
 }
 

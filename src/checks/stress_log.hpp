@@ -20,8 +20,8 @@ class StressLog {
   double elapsed() const { return context_.clock().now() - start_; }
   Verification& verification(Precision precision) { return by_precision_[precision].verification; }
 
-  /// Call under load, after each batch. Returns the clock events that it read.
-  Reading add(Precision precision, const MatmulBatch& batch, double operations_per_product);
+  /// Call after each batch, and say whether the load has `ended` with it. Returns the clock events that it read.
+  Reading add(Precision precision, const MatmulBatch& batch, double operations_per_product, bool ended);
 
   /// Sends everything so far. `add` does so now and then, in case the worker hangs or is killed.
   void record();
@@ -43,7 +43,7 @@ class StressLog {
     double operations = 0, seconds = 0;  ///< in the current second
   };
 
-  void sample();
+  void sample(bool ended);
   void record_phases(const Metric& metric, const Labels& labels, const Phases& phases) const;
   void record_precision(Precision precision, const PerPrecision& log) const;
 

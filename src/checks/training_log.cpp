@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "checks/fingerprint.hpp"
 #include "core/statistics.hpp"
 #include "core/units.hpp"
 
@@ -62,7 +63,7 @@ void TrainingLog::record_error(const std::string& method, int count, const std::
 void TrainingLog::record_fingerprint(const std::string& tensor, Word digest) const {
   Labels labels = rank_labels;
   labels.insert({{"tensor", tensor}, {"seed", std::to_string(size.spec.seed)}});
-  context.record(fingerprint, labels, static_cast<double>(mix(digest) >> 12));  // as many bits as JSON keeps exactly
+  context.record(fingerprint, labels, fingerprint_value(digest));
 }
 
 void TrainingLog::record_alone(double step_seconds, double startup_seconds) {

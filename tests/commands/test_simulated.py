@@ -102,9 +102,11 @@ def test_speeds_that_no_limit_fits_are_said_to_be_unjudged(assay):
     assert result.rules("warn") == {"compute.unjudged"}
 
 
-def test_the_stress_samples_each_second(assay):
+def test_the_stress_samples_each_second_under_load(assay):
     result = assay("bench stress --simulate h100x8 --duration 90s --warmup 10s --json")
-    assert [len(m["samples"]) for m in result.measurements("stress.power", "gpu0")] == [10, 80]
+    assert [len(m["samples"]) for m in result.measurements("stress.power", "gpu0")] == [10, 79]
+    clocks = result.measurements("stress.clock", "gpu0", phase="steady")[0]["samples"]
+    assert max(clocks) < 1.1 * min(clocks)
     assert result.value("stress.clock_event", reason="power_cap") > 75
 
 
