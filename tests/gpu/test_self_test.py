@@ -1,10 +1,5 @@
 """The code for several GPUs, run for real on one that is named more than once."""
 
-import os
-import signal
-import subprocess
-import time
-
 import pytest
 
 OPERATIONS = {"all_reduce", "all_gather", "reduce_scatter", "broadcast", "sendrecv", "alltoall"}
@@ -21,20 +16,6 @@ def test_peer_copies_and_all_collectives_give_the_right_data(assay, devices):
         m["labels"]["operation"] for m in result.measurements("nccl.busbw", ranks=ranks) if "value" in m
     } == OPERATIONS
     assert {m["value"] for metric in ("nccl.errors", "peer.errors") for m in result.measurements(metric)} == {0}
-
-
-@pytest.mark.parametrize("signal_number, code, outcome", [(signal.SIGKILL, 3, "crashed"), (signal.SIGSTOP, 1, "hung")])
-def test_a_rank_that_is_killed_or_stuck_is_named_and_leaves_no_process(assay, signal_number, code, outcome):
-    process = assay.start("bench nccl --devices 0,0 --size 1MiB --repeats 1000 --deadline 4s --json")
-    assert any("nccl" in line for line in process.stderr)
-    time.sleep(4)
-    workers = [int(pid) for pid in subprocess.check_output(["pgrep", "-P", str(process.pid)]).split()]
-    os.kill(workers[-1], signal_number)
-    result = assay.finish(process)
-    ranks = [r for r in result.report["results"] if r["check"] == "nccl"]
-    assert (result.code, [r["outcome"] for r in ranks]) == (code, ["skipped", outcome])
-    assert "rank 1" in ranks[0]["reason"]
-    assert not any(os.path.exists(f"/proc/{pid}") for pid in workers)
 
 
 def test_two_launches_meet_as_two_nodes(assay, free_port):

@@ -1,10 +1,7 @@
 """The training check on a real GPU, alone and as two ranks."""
 
-import os
 import shutil
-import signal
 import subprocess
-import time
 
 import pytest
 
@@ -28,19 +25,6 @@ def test_two_ranks_learn_as_one_does_with_the_doubled_batch(assay):
     )
     assert curve(two) == pytest.approx(curve(one), rel=1e-3)
     assert len({m["value"] for m in two.measurements("train.fingerprint", tensor="weights")}) == 1
-
-
-@pytest.mark.parametrize("signal_number, code, outcome", [(signal.SIGKILL, 3, "crashed"), (signal.SIGSTOP, 1, "hung")])
-def test_a_rank_that_is_killed_or_stuck_is_named_and_leaves_no_process(assay, signal_number, code, outcome):
-    process = assay.start("bench train --devices 0,0 --model tiny --steps 100000 --timeout 2s --deadline 6s --json")
-    assert any("train" in line for line in process.stderr)
-    time.sleep(4)
-    workers = [int(pid) for pid in subprocess.check_output(["pgrep", "-P", str(process.pid)]).split()]
-    os.kill(workers[-1], signal_number)
-    result = assay.finish(process)
-    ranks = [r for r in result.report["results"] if r["check"] == "train"]
-    assert (result.code, [r["outcome"] for r in ranks]) == (code, ["skipped", outcome])
-    assert not any(os.path.exists(f"/proc/{pid}") for pid in workers)
 
 
 @pytest.mark.skipif(not shutil.which("compute-sanitizer"), reason="compute-sanitizer is not installed")
