@@ -67,7 +67,7 @@ TEST_P(MatmulContract, MatchesTheHostInEveryPrecision) {
     if (!device_->supports(precision)) continue;
     for (const Shape& asked : {Shape{64, 64, 64}, Shape{1040, 528, 4112}}) {
       SCOPED_TRACE(name + " " + asked.text());
-      const auto load = device_->matmul({precision, asked, 24, 2});
+      const auto load = device_->matmul({precision, asked, 4, 2});
       const Shape shape = load->data_shape();
       const std::vector<Cell> cells{{0, 0}, {3, 9}, {shape.m - 1, shape.n - 2}};
       for (int algorithm = 0; algorithm < load->algorithms(); ++algorithm) {
