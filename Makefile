@@ -1,5 +1,5 @@
 # Thin wrappers over the CMake presets. Each installs what it lacks first.
-.PHONY: all run test test-gpu lint format bundle package clean
+.PHONY: all run test test-gpu lint format sanitize fuzz bundle package clean
 
 all:
 	scripts/setup.sh
@@ -25,6 +25,18 @@ lint: all
 format:
 	scripts/lint.sh format
 
+sanitize:
+	scripts/setup.sh
+	scripts/setup.sh tools
+	scripts/setup.sh sanitizers
+	scripts/sanitize.sh address
+	scripts/sanitize.sh thread
+
+fuzz:
+	scripts/setup.sh
+	scripts/setup.sh sanitizers
+	scripts/fuzz.sh
+
 bundle: all
 	cmake --build --preset bundle
 
@@ -32,4 +44,4 @@ package: all
 	scripts/package.sh build dist $(if $(CUDA),--with-cuda)
 
 clean:
-	rm -rf build dist
+	rm -rf build build-address build-thread dist
