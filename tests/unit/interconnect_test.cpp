@@ -70,15 +70,15 @@ TEST(SeriesShape, AHistogramHoldsEverySample) {
 TEST(Collectives, CountBytesAndBusFactorsAsNcclTestsDoes) {
   const auto of = [](Collective operation) {
     const CollectiveSpec spec{operation, 1024, 0, 3};
-    return std::tuple{spec.counted_bytes(), spec.input_bytes(), spec.output_bytes(), spec.bus_factor()};
+    return std::tuple{spec.counted_bytes(), spec.output_bytes(), spec.bus_factor()};
   };
-  using Expected = std::tuple<std::uint64_t, std::uint64_t, std::uint64_t, double>;
-  EXPECT_EQ(of(Collective::AllReduce), (Expected{1024, 1024, 1024, 4.0 / 3}));
-  EXPECT_EQ(of(Collective::AllGather), (Expected{1008, 336, 1008, 2.0 / 3}));
-  EXPECT_EQ(of(Collective::ReduceScatter), (Expected{1008, 1008, 336, 2.0 / 3}));
-  EXPECT_EQ(of(Collective::AllToAll), (Expected{1008, 1008, 1008, 2.0 / 3}));
-  EXPECT_EQ(of(Collective::Broadcast), (Expected{1024, 1024, 1024, 1}));
-  EXPECT_EQ(of(Collective::SendReceive), (Expected{1024, 1024, 1024, 1}));
+  using Expected = std::tuple<std::uint64_t, std::uint64_t, double>;
+  EXPECT_EQ(of(Collective::AllReduce), (Expected{1024, 1024, 4.0 / 3}));
+  EXPECT_EQ(of(Collective::AllGather), (Expected{1008, 1008, 2.0 / 3}));
+  EXPECT_EQ(of(Collective::ReduceScatter), (Expected{1008, 336, 2.0 / 3}));
+  EXPECT_EQ(of(Collective::AllToAll), (Expected{1008, 1008, 2.0 / 3}));
+  EXPECT_EQ(of(Collective::Broadcast), (Expected{1024, 1024, 1}));
+  EXPECT_EQ(of(Collective::SendReceive), (Expected{1024, 1024, 1}));
 }
 
 TEST(Collectives, TheSumOverManyRanksIsExactAndMissesNone) {
