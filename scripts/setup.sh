@@ -1,9 +1,13 @@
 #!/usr/bin/env bash
 # Installs what the build lacks: distribution packages, then CUDA parts from NVIDIA's wheels into .deps/.
-# `setup.sh tools` adds what the tests and linters need, `setup.sh servers` the programs that some tests skip without,
-# and `setup.sh sanitizers` the compiler for `make sanitize` and `make fuzz`.
+# `setup.sh tests` adds what the tests need, `setup.sh tools` that and the linters, `setup.sh servers` the programs that some
+# tests skip without, and `setup.sh sanitizers` the compiler for `make sanitize` and `make fuzz`.
 set -euo pipefail
 cd "$(dirname "$0")/.."
+case ${1:-} in
+  "" | tests | tools | servers | sanitizers) mkdir -p .deps ;;
+  *) echo "usage: $0 [tests|tools|servers|sanitizers]" >&2 && exit 2 ;;
+esac
 
 install_packages() {
   local missing=() sudo=() package
@@ -17,7 +21,13 @@ install_packages() {
   [ ${#missing[@]} -gt 0 ] || return 0
   echo "setup: installing ${missing[*]}" >&2
   [ "$(id -u)" = 0 ] || sudo=(sudo)
-  "${sudo[@]}" apt-get update -qq
+  if [ ${#sudo[@]} -gt 0 ] && ! { command -v sudo >/dev/null && sudo true; }; then
+    echo "setup: that takes root, and sudo is missing or refused. Have root run this, and then start again:" >&2
+    echo "  apt-get update && apt-get install --no-install-recommends ${missing[*]}" >&2
+    exit 1
+  fi
+  # One unreachable repository makes this fail, though the packages may well be in the others.
+  "${sudo[@]}" apt-get update -qq || echo "setup: going on with the package lists that are there" >&2
   "${sudo[@]}" env DEBIAN_FRONTEND=noninteractive apt-get install -y -qq --no-install-recommends "${missing[@]}"
 }
 
@@ -36,7 +46,7 @@ has_header() { [ -e "$1/include/$2" ] || [ -e "/usr/include/$2" ]; }
 
 # Their packages enable system services, so only a machine that is there for tests should get them.
 if [ "${1:-}" = servers ]; then
-  install_packages prometheus openssh-server openssh-client slurmctld slurmd slurm-client munge chromium
+  install_packages prometheus openssh-server openssh-client slurmctld slurmd slurm-client munge chromium zsh groff-base
   exit
 fi
 
@@ -47,18 +57,19 @@ if [ "${1:-}" = sanitizers ]; then
   exit
 fi
 
-if [ "${1:-}" = tools ]; then
-  install_packages clang-format procps tmux openssl
+if [ "${1:-}" = tests ] || [ "${1:-}" = tools ]; then
+  install_packages python3 python3-venv ca-certificates procps tmux openssl
+  install_wheels tools pytest==8.3.5 ruff==0.11.13 mypy==1.15.0 jsonschema==4.23.0
+  [ "$1" = tools ] || exit 0
+  install_packages clang-format
   # From version 22 it skips the system's headers, which makes it three times as quick.
   if apt-cache show clang-tidy-22 >/dev/null 2>&1; then install_packages clang-tidy-22; else install_packages clang-tidy; fi
-  install_wheels tools pytest==8.3.5 ruff==0.11.13 mypy==1.15.0 jsonschema==4.23.0
   exit
 fi
 
 install_packages g++ cmake ninja-build pkg-config ca-certificates python3 python3-venv libcli11-dev nlohmann-json3-dev \
   libboost-dev libfmt-dev libyaml-cpp-dev libhwloc-dev libgtest-dev libgmock-dev librapidcheck-dev libsqlite3-dev libssl-dev \
   libncurses-dev libxlsxwriter-dev libsimdjson-dev
-mkdir -p .deps
 
 # .deps/cuda points at the toolkit to build with.
 nvcc=$(PATH=${CUDA_HOME:-/nonexistent}/bin:$PATH:/usr/local/cuda/bin command -v nvcc || true)
