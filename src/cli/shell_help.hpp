@@ -7,7 +7,7 @@ namespace assay {
 /// In roff.
 std::string man_page(const Command& program);
 
-/// For bash, or zsh through its bash compatibility. Throws InputError for another shell.
+/// For bash or zsh. Throws InputError for another shell.
 std::string completion_script(const Command& program, const std::string& shell);
 
 }  // namespace assay
