@@ -10,11 +10,12 @@ run: all
 	build/assay accept --level quick --demo
 
 test: all
-	scripts/setup.sh tools
+	scripts/setup.sh tests
 	cmake --build --preset tests
 	ctest --preset default
 
 test-gpu: all
+	scripts/setup.sh tests
 	cmake --build --preset tests
 	ctest --preset gpu
 
@@ -27,7 +28,7 @@ format:
 
 sanitize:
 	scripts/setup.sh
-	scripts/setup.sh tools
+	scripts/setup.sh tests
 	scripts/setup.sh sanitizers
 	scripts/sanitize.sh address
 	scripts/sanitize.sh thread

@@ -2,16 +2,11 @@
 
 import os
 
-# In ssh's place: it knows one address, and runs the command here.
-SSH = """#!/bin/sh
-[ "$1" != -G ] || exec echo hostname 127.0.0.1
-while [ "$1" != -- ]; do shift; done
-exec sh -c "$3"
-"""
+from local_ssh import LOCAL_SSH
 
 
 def test_two_launched_nodes_complete_nccl_between_them(assay, free_port):
-    ssh = assay.write("tools/ssh", SSH)
+    ssh = assay.write("tools/ssh", "#!/bin/sh" + LOCAL_SSH)
     ssh.chmod(0o755)
     result = assay(
         f"fleet run --launcher ssh --nodes a,b --port {free_port} --test inventory --devices 0 --force --between nccl "
