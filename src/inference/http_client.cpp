@@ -22,6 +22,7 @@ struct HttpClient::Pool {
   std::string headers;
   std::optional<asio::ssl::context> tls;
   asio::io_context io{BOOST_ASIO_CONCURRENCY_HINT_UNSAFE};
+  SocketSet sockets{io};
   std::vector<asio::ip::tcp::endpoint> addresses;
   std::size_t working_address = 0;
 
@@ -37,7 +38,7 @@ struct HttpClient::Pool {
 /// Carries one request at a time. Once closed, it ignores the handlers that are still due.
 class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
  public:
-  explicit Connection(Pool& pool) : pool_(pool), socket_(pool.io) {}
+  explicit Connection(Pool& pool) : pool_(pool), connecting_(pool.io), socket_(pool.io) {}
 
   void start(std::string request, Receiver& receiver) {
     request_ = std::move(request);
@@ -51,7 +52,8 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
 
   void close() {
     Error ignored;
-    socket_.close(ignored);
+    connecting_.close(ignored);
+    socket_.close();
     release();
   }
 
@@ -70,16 +72,16 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
   }
 
   void connect(std::size_t address, std::size_t tries) {
-    socket_.async_connect(pool_.addresses[address], [this, address, tries, self = shared_from_this()](Error error) {
+    connecting_.async_connect(pool_.addresses[address], [this, address, tries, self = shared_from_this()](Error error) {
       if (receiver_ == nullptr) return;
+      if (!error) error = socket_.open(connecting_, pool_.sockets);
       if (error && tries == 1)
         return fail(fmt::format("cannot connect to {}: {}", pool_.endpoint.url(), error.message()), false);
       if (error) {
-        socket_.close(error);
+        connecting_.close(error);
         return connect((address + 1) % pool_.addresses.size(), tries - 1);
       }
       pool_.working_address = address;
-      socket_.prepare();
       pool_.tls ? shake_hands() : write();
     });
   }
@@ -168,6 +170,7 @@ class HttpClient::Connection : public std::enable_shared_from_this<Connection> {
   }
 
   Pool& pool_;
+  asio::ip::tcp::socket connecting_;
   StampedSocket socket_;
   std::optional<asio::ssl::stream<StampedSocket&>> tls_;
   Receiver* receiver_ = nullptr;
@@ -219,7 +222,6 @@ void HttpClient::serve(double seconds) {
   // Waking up costs more than a token does. With many streams, and the kernel keeping their times, tokens may gather.
   constexpr double nap = 0.001, longest_turn = 0.02;
   const bool gather = pool_->stamped && pool_->busy.size() >= 64 && pool_->unsent == 0;
-  const auto keep_waiting = asio::make_work_guard(pool_->io);
   pool_->io.restart();
   if (gather && seconds > 0) {
     real_clock().sleep(std::min(seconds, nap));
@@ -235,7 +237,7 @@ void HttpClient::serve(double seconds) {
 bool HttpClient::is_local() const {
   asio::ip::tcp::endpoint address = pool_->addresses[pool_->working_address];
   address.port(0);
-  StampedSocket probe(pool_->io);
+  asio::ip::tcp::socket probe(pool_->io);
   Error error;
   return address.address().is_loopback() || (!probe.open(address.protocol(), error) && !probe.bind(address, error));
 }
