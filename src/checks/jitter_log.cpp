@@ -6,6 +6,7 @@
 
 #include "checks/mismatches.hpp"
 #include "core/copy_rate.hpp"
+#include "core/first_few.hpp"
 #include "core/series_shape.hpp"
 #include "core/statistics.hpp"
 #include "core/text.hpp"
@@ -32,11 +33,6 @@ const Metric second_mode = jitter_metric("second_mode", "us", "second mode of th
 const Metric bandwidth = jitter_metric("bandwidth", "GB/s", "bandwidth at the median time");
 const Metric changes = jitter_metric("changes", "count", "clock and link changes meanwhile");
 const Metric errors = jitter_metric("errors", "count", "words copied wrongly");
-
-std::string first_few(std::vector<std::string> items, std::size_t all) {
-  if (all > items.size()) items.push_back(fmt::format("and {} more", all - items.size()));
-  return join(items, "; ");
-}
 
 constexpr std::size_t listed = 8;
 
@@ -89,7 +85,8 @@ void JitterLog::record_side(const std::string& side, const std::vector<double>& 
   stamps.reserve(worst.size());
   for (const std::size_t i : worst)
     stamps.push_back(fmt::format("copy {} at {:.3f} s: {} us", i, starts_[i], format_number(times[i])));
-  put(outliers, Reading::of(static_cast<double>(positions.size())), first_few(stamps, positions.size()));
+  put(outliers, Reading::of(static_cast<double>(positions.size())),
+      join(first_few(stamps, listed, positions.size()), "; "));
 
   const auto every = find_period(positions);
   const double pace = (starts_.back() - starts_.front()) / static_cast<double>(std::max<std::size_t>(copies() - 1, 1));
@@ -134,7 +131,7 @@ void JitterLog::record_changes() const {
   context_.record_on(subject_, changes, labels_,
                      last_readings_.empty() ? Reading::missing("no clock or link could be read")
                                             : Reading::of(static_cast<double>(changes_.size())),
-                     {.detail = all > 0            ? first_few(coinciding, all)
+                     {.detail = all > 0            ? join(first_few(coinciding, listed, all), "; ")
                                 : changes_.empty() ? ""
                                                    : "none coincides with an outlier"});
 }

@@ -9,6 +9,7 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "fleet/blame.hpp"
+#include "judge/term.hpp"
 
 namespace assay::fleet {
 namespace {
@@ -109,12 +110,9 @@ Coverage coverage_of(const Fleet& fleet, const std::string& term, const std::set
   for (const auto& [host, node] : fleet.nodes) {
     if (!tested.contains(host)) lacking.push_back(host);
   }
-  using enum Coverage::Extent;
-  return {term,
-          lacking.empty()  ? Covered
-          : tested.empty() ? NotCovered
-                           : Partly,
-          lacking.empty() ? "" : "not tested on " + fold_hostlist(lacking)};
+  Term row{term, !tested.empty()};
+  if (!lacking.empty()) row.add_gap("not tested on " + fold_hostlist(lacking));
+  return row.summary();
 }
 
 void report_pairs(const Fleet& fleet, const std::string& check, Report& report) {

@@ -14,6 +14,7 @@
 #include "core/version.hpp"
 #include "fleet/node.hpp"
 #include "judge/blame.hpp"
+#include "judge/term.hpp"
 
 namespace assay::fleet {
 namespace {
@@ -169,13 +170,10 @@ class Comparer {
     std::erase_if(on_figures_, [](const Finding& each) { return each.status == Status::Pass; });
     for (Finding& finding : condense(std::move(on_figures_), whole())) report_.findings.push_back(std::move(finding));
     for (const auto& [metric, tally] : tallies) {
-      using enum Coverage::Extent;
       const auto [compared, lacking] = tally;
-      report_.coverage.push_back({metric,
-                                  lacking == 0    ? Covered
-                                  : compared == 0 ? NotCovered
-                                                  : Partly,
-                                  lacking == 0 ? "" : fmt::format("{} old figures were not measured again", lacking)});
+      Term term{metric, compared > 0};
+      if (lacking > 0) term.add_gap(fmt::format("{} old figures were not measured again", lacking));
+      report_.coverage.push_back(term.summary());
       if (compared > 0 && !worse_.contains(metric))
         add("compare." + metric, whole(), Status::Pass, fmt::format("none of {} figures got worse", compared), "");
     }

@@ -7,15 +7,12 @@
 
 #include "core/text.hpp"
 #include "judge/rule_judge.hpp"
+#include "judge/term.hpp"
 
 namespace assay {
 namespace {
 
-const std::vector<std::string> speed_metrics{"copy.bandwidth",  "compute.tflops", "peer.bandwidth",
-                                             "jitter.slow",     "nccl.busbw",     "rdma.bandwidth",
-                                             "rdma.efficiency", "train.alone",    "train.tflops"};
-
-std::string action_for(Outcome outcome) {
+std::string action_for(Outcome outcome, const CheckTraits& traits) {
   switch (outcome) {
     case Outcome::Lost: return "Power-cycle the node. If the device is lost again, reseat it or have it replaced.";
     case Outcome::Hung:
@@ -24,8 +21,7 @@ std::string action_for(Outcome outcome) {
     case Outcome::Busy: return "Stop the processes that use the device, or pass --force to load it anyway.";
     case Outcome::Crashed:
       return "Run it again. If it crashes again, report that with this file: it is no verdict on the device.";
-    case Outcome::Unavailable:
-      return "Mend the cause and run the check again; `assay doctor` shows what this node lacks.";
+    case Outcome::Unavailable: return traits.if_unavailable;
     case Outcome::NotInstalled: return "Install the tool to have this covered.";
     case Outcome::Unsupported: return "Cover this with the vendor's own tools, or leave the check out.";
     case Outcome::NotApplicable: return "Run this on a node that has the hardware, or leave the check out.";
@@ -50,21 +46,6 @@ class Judge {
   }
 
  private:
-  struct Term {
-    std::string name;
-    bool any_evidence = false;
-    std::vector<std::string> gaps;
-
-    void add_gap(const std::string& gap) {
-      if (!is_among(gap, gaps)) gaps.push_back(gap);
-    }
-    Coverage summary() const {
-      using enum Coverage::Extent;
-      return {name, gaps.empty() ? (any_evidence ? Covered : NotApplicable) : (any_evidence ? Partly : NotCovered),
-              join(gaps, "; ")};
-    }
-  };
-
   Term& term_of(const Rule& rule) {
     const auto found = std::find_if(terms_.begin(), terms_.end(),
                                     [&](const Term& term) { return lower(term.name) == lower(rule.term); });
@@ -78,13 +59,13 @@ class Judge {
   }
 
   void require_devices() {
-    if (!report_.inventory.selected().empty() || imported() || only_serves(report_)) return;
+    if (!lacks_devices() || only_serves(report_)) return;
     report_.findings.push_back({.rule = "devices",
                                 .subject = std::string(node_subject),
                                 .status = Status::Missing,
                                 .message = "no device was tested: " + why_no_device(),
                                 .cause = why_no_device(),
-                                .action = action_for(Outcome::Unavailable),
+                                .action = CheckTraits().if_unavailable,
                                 .reproduce = "assay doctor"});
   }
 
@@ -99,7 +80,7 @@ class Judge {
                                 .action = "Judge them with --profile and limits that fit their model and sizes."});
   }
 
-  bool imported() const { return !report_.scope.imported.empty(); }
+  bool lacks_devices() const { return report_.inventory.selected().empty() && !is_imported(report_); }
   bool whole_profile() const { return !report_.scope.chosen_checks && !report_.scope.bench; }
 
   /// A check that was asked for by name, or that the profile insists on, has no excuse.
@@ -135,11 +116,10 @@ class Judge {
   }
 
   std::string next_step(const CheckResult& result) const {
-    if (result.check == "inference" && result.outcome == Outcome::Unavailable)
-      return "See that the server is up and that the flags name it; --ready-timeout waits for one that is starting.";
-    if (imported() && result.check != "inference")
+    const CheckTraits& traits = traits_of(result.check);
+    if (is_imported(report_) && traits.importable)
       return "Run the tool again and import its whole output. If it fails again, have the node examined.";
-    return action_for(result.outcome);
+    return action_for(result.outcome, traits);
   }
 
   void judge_uncovered(const Rule& rule) {
@@ -168,14 +148,15 @@ class Judge {
 
   void judge_rule(const Rule& rule) {
     if (!rule.not_covered.empty()) return judge_uncovered(rule);
-    if (only_serves(report_) && rule.check != "inference") return;
+    const CheckTraits& traits = traits_of(rule.check);
+    if (only_serves(report_) && traits.on_devices) return;
     Term& term = term_of(rule);
-    // No level runs a soak; a profile asks for one through the term that it covers.
-    const bool insisted_on = whole_profile() && profile_.require_all && rule.check != soak_check;
+    // A profile asks for a check that no level runs through the term that it covers.
+    const bool insisted_on = whole_profile() && profile_.require_all && traits.in_a_level;
     if (report_.scope.find(rule.check) == nullptr && !insisted_on) {
       return term.add_gap(rule.gap.empty() ? fmt::format("run the {} check", rule.check) : rule.gap);
     }
-    if (report_.inventory.selected().empty() && !imported() && rule.check != "inference") term.add_gap(why_no_device());
+    if (traits.on_devices && lacks_devices()) term.add_gap(why_no_device());
     for (const CheckResult& result : report_.results) {
       if (result.check == rule.check && is_excused(result.outcome) &&
           (insists() || result.outcome != Outcome::NotApplicable))
@@ -203,9 +184,9 @@ class Judge {
   /// A PASS must not seem to vouch for speeds that were held against no floor, or only against each other.
   void point_out_unjudged_speeds() {
     for (const PlannedCheck& check : report_.scope.checks) {
+      const std::vector<std::string>& speeds = traits_of(check.name).speeds;
       const auto is_speed = [&](const Measurement& each) {
-        return each.metric.starts_with(check.name + ".") && is_among(each.metric, speed_metrics) &&
-               each.reading.value && !each.labels.contains("self_test");
+        return is_among(each.metric, speeds) && each.reading.value && !each.labels.contains("self_test");
       };
       const auto& all = report_.measurements;
       const auto is_limited = [&](const Measurement& each) { return is_speed(each) && limited_.contains(&each); };
@@ -213,20 +194,20 @@ class Judge {
       const std::string cause =
           fmt::format("the profile has no limit for the {} speeds at these sizes and settings", check.name);
       for (const Rule& rule : profile_.rules) {
-        if (rule.check == check.name && is_among(rule.metric.name, speed_metrics)) term_of(rule).add_gap(cause);
+        if (is_among(rule.metric.name, speeds)) term_of(rule).add_gap(cause);
       }
       if (whole_profile() && check.changed.empty())
         continue;  // nothing was done to dodge a limit, and the coverage table tells
       report_.findings.push_back({.rule = check.name + ".unjudged",
                                   .subject = std::string(node_subject),
-                                  .status = report_.scope.level == "import" ? Status::Missing : Status::Warn,
+                                  .status = is_only_imported(report_) ? Status::Missing : Status::Warn,
                                   .message = cause + ", so they are shown and not judged",
                                   .action = "Use the default sizes, or a profile with limits for these."});
     }
   }
 
   std::string reproduce(const std::string& check, const std::string& subject) const {
-    if (imported()) return "";
+    if (is_imported(report_) && traits_of(check).importable) return "";
     const PlannedCheck* planned = report_.scope.find(check);
     std::string command =
         planned != nullptr ? planned->command : "assay accept --level full --test " + shell_quote(check);

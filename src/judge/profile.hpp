@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "core/check_traits.hpp"
 #include "core/report.hpp"
 
 namespace assay {
@@ -57,14 +58,6 @@ struct Rule {
 
 /// The built-in profile that every other includes and none may change.
 inline constexpr const char* integrity_profile = "integrity";
-
-/// The built-in profile that every serving sweep is held against, whatever other profile is chosen.
-inline constexpr const char* serving_profile = "serving";
-
-/// True for a serving sweep alone, which needs no device on the node that ran it.
-inline bool only_serves(const Report& report) {
-  return report.scope.checks.size() == 1 && report.scope.checks.front().name == "inference";
-}
 
 struct Profile {
   std::string name;

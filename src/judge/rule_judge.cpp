@@ -50,7 +50,7 @@ class RuleJudge {
     std::vector<std::string> all;
     if (rule_.metric.per == Per::Device) {
       for (const DeviceInfo* info : report_.inventory.selected()) all.push_back(info->subject);
-      if (!report_.scope.imported.empty() && rule_.comparison == Comparison::Limit && rule_.metric.unit == "count")
+      if (is_imported(report_) && rule_.comparison == Comparison::Limit && rule_.metric.unit == "count")
         all.emplace_back(node_subject);
       return all;
     }
@@ -79,9 +79,10 @@ class RuleJudge {
     const PlannedCheck* planned = report_.scope.find(rule_.check);
     const bool self_test = !report_.scope.self_test.empty() && planned != nullptr && planned->joint &&
                            rule_.defined_in != integrity_profile;
-    // A bench run measures some of a check's cases; but a user's limit on a sweep asks for its points.
-    const bool asks_for_points = rule_.check == "inference" && rule_.defined_in != serving_profile;
-    if ((report_.scope.bench && !asks_for_points) || self_test) {
+    // A bench run measures only some of a check's cases.
+    const std::string_view own_profile = traits_of(rule_.check).own_profile;
+    const bool asks_for_cases = !own_profile.empty() && rule_.defined_in != own_profile;
+    if ((report_.scope.bench && !asks_for_cases) || self_test) {
       if (entries_.empty() && by_subject_.size() == 1) result_.gap = fmt::format("run the whole {} check", rule_.check);
       return;
     }
@@ -142,9 +143,7 @@ class RuleJudge {
     Finding& finding = add(subject, labels, required_ ? Status::Missing : Status::Warn,
                            fmt::format("{} was not measured: {}", title(labels), cause));
     finding.cause = cause;
-    finding.action = rule_.check == "inference"
-                         ? "Mend the cause and run the sweep again."
-                         : "Mend the cause and run the check again; `assay doctor` shows what this node lacks.";
+    finding.action = traits_of(rule_.check).if_unmeasured;
   }
 
   void conclude(const std::string& subject, const Measurement& measurement, double value, bool holds,
@@ -184,7 +183,7 @@ class RuleJudge {
     if (!rule_.of) return judge_bounds(each.subject, each, entry.value, std::identity(), "", each.detail);
     const Measurement* basis = report_.find(rule_.of->name, rule_.of->per == Per::Node ? node_subject : each.subject);
     if (basis != nullptr && !basis->reading.applicable) return;
-    if (basis == nullptr && !report_.scope.imported.empty()) {
+    if (basis == nullptr && is_imported(report_)) {
       result_.gap = "logs do not give " + rule_.of->title;
       return;
     }

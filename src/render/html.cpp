@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "core/embedded.hpp"
+#include "core/first_few.hpp"
 #include "core/fleet_report.hpp"
 #include "core/text.hpp"
 #include "core/xml.hpp"
@@ -153,7 +154,7 @@ class Article {
     const auto add = [&](const char* label, const std::vector<std::string>& texts, std::string_view style = "") {
       if (texts.empty() || texts.front().empty()) return;
       items += element("dt", tr_(label));
-      for (const std::string& text : first_few(texts, most_lines_of_a_problem))
+      for (const std::string& text : first_few(texts, most_lines_of_a_problem, texts.size()))
         items += element("dd", tr_(text), style);
     };
     add(problem.sources.empty() ? "Cause" : "Found", problem.messages);

@@ -7,12 +7,6 @@
 #include "core/units.hpp"
 
 namespace assay {
-namespace {
-
-std::size_t width_of(const std::string& text) { return display_width(text); }
-
-}  // namespace
-
 bool holds_numbers(const Table& table, std::size_t column) {
   return std::any_of(table.rows.begin(), table.rows.end(),
                      [&](const Table::Row& row) { return to_number(row[column]).has_value(); }) &&
@@ -37,14 +31,14 @@ std::string to_text(const Table& table) {
     to_the_right.push_back(holds_numbers(table, column));
     for (Table::Row& line : lines) {
       line[column] = printable(line[column]);
-      widths[column] = std::max(widths[column], width_of(line[column]));
+      widths[column] = std::max<std::size_t>(widths[column], display_width(line[column]));
     }
   }
   std::string out = table.title.empty() ? "" : printable(table.title) + "\n";
   for (const Table::Row& line : lines) {
     std::string text;
     for (std::size_t column = 0; column < widths.size(); ++column) {
-      const std::string padding(widths[column] - width_of(line[column]), ' ');
+      const std::string padding(widths[column] - display_width(line[column]), ' ');
       text.append(to_the_right[column] ? padding + line[column] : line[column] + padding).append("  ");
     }
     out.append(text, 0, text.find_last_not_of(' ') + 1).append("\n");

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "core/first_few.hpp"
 #include "render/fleet_views.hpp"
 #include "render/plots.hpp"
 #include "render/render.hpp"
@@ -15,9 +16,9 @@ std::string paint(const std::string& text, Status status, bool colour) {
   return fmt::format("\x1b[1;{}m{}\x1b[0m", status == Status::Pass ? 32 : status == Status::Fail ? 31 : 33, text);
 }
 
-std::string brief_list(std::vector<std::string> items, std::size_t most, std::string_view separator,
+std::string brief_list(const std::vector<std::string>& all, std::size_t most, std::string_view separator,
                        const Translator& tr) {
-  items = first_few(std::move(items), most);
+  std::vector<std::string> items = first_few(all, most, all.size());
   for (std::string& item : items) item = printable(tr(item));
   return join(items, separator);
 }

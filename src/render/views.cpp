@@ -217,14 +217,6 @@ std::vector<Problem> problems_of(const Report& report) {
   return problems;
 }
 
-std::vector<std::string> first_few(std::vector<std::string> items, std::size_t most) {
-  if (items.size() <= most + 1) return items;
-  const std::size_t more = items.size() - most;
-  items.resize(most);
-  items.push_back(fmt::format("and {} more", more));
-  return items;
-}
-
 std::string describe_subjects(const Report& report, const std::vector<std::string>& subjects, const Translator& tr) {
   if (subjects.size() > 2 && is_fleet(report) &&
       std::all_of(subjects.begin(), subjects.end(), [](const std::string& each) { return host_of(each) == each; })) {

@@ -43,9 +43,6 @@ struct Problem {
 /// Everything that did not pass, worst first. What merely follows from a device's failure is left out.
 std::vector<Problem> problems_of(const Report& report);
 
-/// The first `most`, and then "and 5 more".
-std::vector<std::string> first_few(std::vector<std::string> items, std::size_t most);
-
 /// "gpu3 (0000:6c:00.0, serial 1234)"
 std::string describe_subjects(const Report& report, const std::vector<std::string>& subjects,
                               const Translator& tr = {});
