@@ -1,22 +1,26 @@
 #include <fmt/core.h>
 #include <sys/mman.h>
+#include <unistd.h>
 #include <xlsxwriter.h>
 
 #include <algorithm>
 #include <array>
 #include <cmath>
+#include <cstdio>
 #include <cstring>
 #include <map>
 #include <memory>
+#include <numeric>
 
 #include "core/display_width.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "os/descriptor.hpp"
 #include "render/sheet.hpp"
 
 namespace assay {
 namespace {
+
+constexpr int widest_column = 50;
 
 void check(lxw_error error) {
   if (error != LXW_NO_ERROR) throw InputError(fmt::format("cannot write the workbook: {}", lxw_strerror(error)));
@@ -34,6 +38,24 @@ std::string cell_text(const std::string& text) {
   return shown;
 }
 
+/// A sheet is shrunk to a page's width only while it stays legible. A wider one goes on over more pages, each of which
+/// repeats its first columns.
+void set_up_printing(lxw_worksheet* page, const std::vector<std::size_t>& widths) {
+  constexpr std::size_t page_width = 135, most_repeated = 66;  // characters
+  constexpr std::uint16_t least_scale = 60, scale = 70;        // percent
+  constexpr double margin = 0.4;                               // inches
+  worksheet_set_landscape(page);
+  worksheet_set_margins(page, margin, margin, margin, margin);
+  worksheet_repeat_rows(page, 0, 0);
+  if (std::reduce(widths.begin(), widths.end()) * least_scale <= page_width * 100)
+    return worksheet_fit_to_pages(page, 1, 0);
+  worksheet_set_print_scale(page, scale);
+  worksheet_print_across(page);
+  lxw_col_t last = 0;
+  for (std::size_t used = widths[0]; (used += widths[last + 1]) <= most_repeated;) ++last;
+  worksheet_repeat_columns(page, 0, last);
+}
+
 class Workbook {
  public:
   Workbook(const std::string& path, const Translator& tr) : tr_(tr) {
@@ -49,6 +71,7 @@ class Workbook {
     format_set_bottom(header_, LXW_BORDER_THIN);
     text_ = workbook_add_format(book_.get());
     format_set_indent(text_, 1);
+    format_set_text_wrap(text_);
     format_set_num_format(text_, "@");  // so that it stays text when it is edited
     for (const auto& [words, colour] :
          {std::pair{"pass", 0xC6EFCE}, {"fail", 0xFFC7CE}, {"warn missing incomplete", 0xFFEB9C}}) {
@@ -63,17 +86,22 @@ class Workbook {
     lxw_worksheet* page = workbook_add_worksheet(book_.get(), name_of(sheet).c_str());
     if (page == nullptr) check(LXW_ERROR_SHEETNAME_ALREADY_USED);
     worksheet_freeze_panes(page, 1, 0);
-    worksheet_set_landscape(page);
-    worksheet_fit_to_pages(page, 1, 0);
-    worksheet_repeat_rows(page, 0, 0);
     const bool wraps =
         std::any_of(sheet.header.begin(), sheet.header.end(), [](const auto& title) { return title.size() > 9; });
     if (wraps) worksheet_set_row(page, 0, 48, nullptr);
     if (sheet.header.empty()) return;
-    for (std::size_t column = 0; column < sheet.header.size(); ++column)
-      write_column(page, sheet, static_cast<lxw_col_t>(column));
+    std::vector<std::size_t> widths(sheet.header.size());
+    lines_.assign(sheet.rows.size(), 1);
+    for (std::size_t column = 0; column < widths.size(); ++column)
+      widths[column] = write_column(page, sheet, static_cast<lxw_col_t>(column));
+    for (lxw_row_t row = 0; row < lines_.size(); ++row) {  // LibreOffice would not make room itself
+      if (lines_[row] > 1) worksheet_set_row(page, row + 1, LXW_DEF_ROW_HEIGHT * std::min(lines_[row], 20), nullptr);
+    }
+    set_up_printing(page, widths);
     const auto rows = static_cast<lxw_row_t>(sheet.rows.size());
     worksheet_autofilter(page, 0, 0, rows, static_cast<lxw_col_t>(sheet.header.size() - 1));
+    std::array<lxw_row_t, 2> before_charts{rows + 1, 0};
+    if (!sheet.charts.empty()) check(worksheet_set_h_pagebreaks(page, before_charts.data()));
     for (std::size_t i = 0; i < sheet.charts.size(); ++i) {
       lxw_chart_options place{.x_offset = static_cast<int>(i % 2) * 590, .x_scale = 1.2, .y_scale = 1.3};
       check(worksheet_insert_chart_opt(page, rows + 2 + static_cast<lxw_row_t>(i / 2) * 20, 0,
@@ -86,7 +114,8 @@ class Workbook {
  private:
   std::string name_of(const Sheet& sheet) const { return tr_(sheet.name, "sheet"); }
 
-  void write_column(lxw_worksheet* page, const Sheet& sheet, lxw_col_t column) {
+  /// Returns its width. Longer text wraps.
+  std::size_t write_column(lxw_worksheet* page, const Sheet& sheet, lxw_col_t column) {
     const std::string& title = sheet.header[column];
     const std::string heading = cell_text(tr_(title, sheet.name));
     std::size_t width = std::max<std::size_t>(7, display_width(heading) / 3 + 1);
@@ -111,10 +140,14 @@ class Workbook {
         const std::string shown = cell_text(tr_.cell(title, text));
         check(worksheet_write_string(page, row + 1, column, shown.c_str(),
                                      result == results_.end() ? text_ : result->second));
-        width = std::max<std::size_t>(width, display_width(shown));
+        const int length = display_width(shown);
+        width = std::max<std::size_t>(width, length);
+        lines_[row] = std::max(lines_[row], (length + widest_column - 1) / widest_column);
       }
     }
-    worksheet_set_column(page, column, column, static_cast<double>(std::min<std::size_t>(width, 70) + 3), nullptr);
+    width = std::min<std::size_t>(width, widest_column) + 3;
+    worksheet_set_column(page, column, column, static_cast<double>(width), nullptr);
+    return width;
   }
 
   lxw_format* number_format(int decimals) {
@@ -170,19 +203,21 @@ class Workbook {
   lxw_format *header_ = nullptr, *text_ = nullptr;
   std::map<std::string, lxw_format*> results_;
   std::map<int, lxw_format*> numbers_;
+  std::vector<int> lines_;  ///< of text in each row of the sheet that is being written
 };
 
 }  // namespace
 
 // The library writes only to a path, so it gets that of a file in memory.
 std::string to_xlsx(std::span<const Sheet> sheets, const Translator& tr) {
-  const Descriptor file(::memfd_create("workbook", MFD_CLOEXEC));
+  const int number = ::memfd_create("workbook", MFD_CLOEXEC);
+  const std::unique_ptr<std::FILE, int (*)(std::FILE*)> file(number < 0 ? nullptr : ::fdopen(number, "r"), std::fclose);
   if (!file) throw InputError(fmt::format("cannot write the workbook: {}", std::strerror(errno)));
-  Workbook book(fmt::format("/proc/self/fd/{}", file.get()), tr);
+  Workbook book(fmt::format("/proc/self/fd/{}", number), tr);
   for (const Sheet& sheet : sheets) book.add(sheet);
   book.close();
-  std::string bytes(::lseek(file.get(), 0, SEEK_END), '\0');
-  if (::pread(file.get(), bytes.data(), bytes.size(), 0) != std::ssize(bytes)) check(LXW_ERROR_CREATING_XLSX_FILE);
+  std::string bytes(::lseek(number, 0, SEEK_END), '\0');
+  if (::pread(number, bytes.data(), bytes.size(), 0) != std::ssize(bytes)) check(LXW_ERROR_CREATING_XLSX_FILE);
   return bytes;
 }
 
