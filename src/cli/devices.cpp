@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include "cli/flags.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -42,15 +43,19 @@ std::unique_ptr<Backend> open_backend(const Arguments& arguments, Pace pace) {
   if (arguments.has("fault")) throw InputError("--fault breaks only simulated parts; add --simulate NODE");
   const BackendOptions options{arguments.values("lib-dir"), arguments.value("host-root")};
   const bool is_ascend = arguments.has("vendor")
-                             ? choose("vendor", arguments.value("vendor"), {"nvidia", "ascend"}) == "ascend"
+                             ? chosen_vendor(arguments) == "ascend"
                              : !path_exists(options.host_root + "/dev/nvidiactl") && ascend::is_present(options);
   return is_ascend ? ascend::make_backend(options) : nvidia::make_backend(options);
+}
+
+std::string chosen_vendor(const Arguments& arguments) {
+  return arguments.has("vendor") ? choose("vendor", arguments.value("vendor"), {"nvidia", "ascend"}) : "";
 }
 
 std::string node_name(const Arguments& arguments) { return arguments.value("node-name", host_name()); }
 
 double deadline(const Arguments& arguments) {
-  const double seconds = parse_duration(arguments.value("deadline", "60s"));
+  const double seconds = read_flag(arguments, "deadline", "60s", parse_duration);
   if (seconds < 1) throw InputError("--deadline must be at least 1s, or healthy devices would count as hung");
   return seconds;
 }

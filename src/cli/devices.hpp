@@ -12,6 +12,9 @@ Options device_options();
 enum class Pace { Virtual, Real };
 
 std::unique_ptr<Backend> open_backend(const Arguments& arguments, Pace pace = Pace::Virtual);
+/// That of --vendor, or "". Throws InputError.
+std::string chosen_vendor(const Arguments& arguments);
+
 std::string node_name(const Arguments& arguments);
 double deadline(const Arguments& arguments);
 

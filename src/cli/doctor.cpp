@@ -2,6 +2,7 @@
 
 #include "accept/diagnose.hpp"
 #include "cli/devices.hpp"
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "codec/report_json.hpp"
 #include "core/text.hpp"
@@ -30,7 +31,7 @@ int examine(const Arguments& arguments) {
 
 Command doctor_command() {
   return {"doctor", "Show what this node lacks, what that disables, and how to mend it",
-          Options{{"json", Option::Kind::Flag, "", "Print JSON"}} + device_options(), examine};
+          Options{json_option("the findings")} + device_options(), examine};
 }
 
 }  // namespace assay

@@ -4,7 +4,6 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "fleet/baseline.hpp"
-#include "fleet/compare.hpp"
 #include "fleet/job.hpp"
 #include "fleet/run_folder.hpp"
 #include "judge/profile_loader.hpp"
@@ -47,10 +46,7 @@ int merge(const Arguments& arguments) {
 
 int baseline(const Arguments& arguments) {
   const std::string file = arguments.value("output");
-  for (const std::string& input : input_files(arguments)) {
-    if (real_path(input) == real_path(file))
-      throw InputError("--output would overwrite " + input + "; name another file");
-  }
+  refuse_to_overwrite(arguments, "output", input_files(arguments));
   const auto margin =
       arguments.has("margin") ? to_number(replace_all(arguments.value("margin"), "%", "")) : std::nullopt;
   if (arguments.has("margin") && !(margin > 0 && margin < 100))
@@ -68,19 +64,13 @@ int baseline(const Arguments& arguments) {
   return 0;
 }
 
-int compare(const Arguments& arguments) {
-  const Output output(arguments, {arguments.value("old"), arguments.value("new")});
-  const Report before = read_report(arguments.value("old"));
-  const Report report = fleet::compare(before, read_report(arguments.value("new")));
-  return output.deliver({&report, 1});
-}
-
 }  // namespace
 
 Command fleet_command() {
   const Command merge_command{
       "merge", "Make one report of many nodes' reports",
-      Options{reports_option, {"profile", Value, "NAME|FILE", "Judge each report again by these limits"}} +
+      Options{reports_option,
+              {"profile", Value, "NAME|FILE", "The limits to judge by; by default each report keeps its findings"}} +
           host_options() + output_options(),
       merge};
   const Command baseline_command{
@@ -100,13 +90,6 @@ Command fleet_command() {
           {},
           {},
           {fleet_run_command(), merge_command, baseline_command, node_command}};
-}
-
-Command compare_command() {
-  const Options two_reports{
-      {"old", Option::Kind::Operand, "FILE", "A node's or a fleet's report, such as that of its acceptance"},
-      {"new", Option::Kind::Operand, "FILE", "A later one"}};
-  return {"compare", "Show what got worse between two reports, beyond noise", two_reports + output_options(), compare};
 }
 
 Options host_options() {

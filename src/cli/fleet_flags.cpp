@@ -16,23 +16,6 @@ using Words = std::vector<std::string>;
 /// The fleet sets these itself, for each pair.
 const Words meeting_knobs{"nodes", "node-rank", "rendezvous", "serve", "listen", "peer"};
 
-Request read_request(const Arguments& arguments, const Config& config) {
-  Request request{.level = arguments.has("level") ? level_names.parse(arguments.value("level"))
-                                                  : config.level.value_or(Level::Standard),
-                  .tests = arguments.list("test"),
-                  .knobs = config.knobs};
-  for (const Check& check : all_checks()) {
-    for (const Knob& knob : check.knobs) {
-      const std::string option = check.name + "-" + knob.name;
-      if (is_among(knob.name, meeting_knobs) && request.knobs.contains(check.name) &&
-          request.knobs[check.name].contains(knob.name))
-        throw InputError(fmt::format("--config sets {}, which a fleet chooses for each pair; remove it", option));
-    }
-    read_knob_flags(arguments, check, check.name + "-", request);
-  }
-  return request;
-}
-
 void add_knobs(Words& command, const Facts& knobs, const std::string& prefix) {
   for (const auto& [name, value] : knobs) {
     if (!value.empty()) command.push_back(fmt::format("--{}{}={}", prefix, name, value));
@@ -75,23 +58,36 @@ Options forwarded_options() {
   return options;
 }
 
-std::string narrowed_option(const Arguments& before, const Arguments& now) {
-  const Config config = now.has("config") ? read_config(now.value("config")) : Config{};
-  const Request earlier = read_request(before, config), later = read_request(now, config);
-  if (later.level < earlier.level) return "level";
-  const Plan old_plan = make_plan(earlier), plan = make_plan(later);
-  for (const PlannedCheck& check : old_plan.scope.checks) {
-    if (plan.scope.find(check.name) == nullptr) return "test";
+Words read_between(const Arguments& arguments) {
+  Words checks;
+  for (const std::string& item : arguments.has("between") ? arguments.list("between") : Words{"rdma", "nccl"}) {
+    const std::string check = choose("test between nodes", item, {"rdma", "nccl", "none"});
+    if (check != "none" && !is_among(check, checks)) checks.push_back(check);
   }
-  return before.values("devices") == now.values("devices") ? "" : "devices";
+  return checks;
+}
+
+Request read_node_request(const Arguments& arguments, const Config& config) {
+  for (const auto& [check, knobs] : config.knobs) {
+    for (const auto& [name, value] : knobs) {
+      if (is_among(name, meeting_knobs))
+        throw InputError(
+            fmt::format("--config sets {}-{}, which a fleet chooses for each pair; remove it", check, name));
+    }
+  }
+  return make_request(arguments, config, nullptr);
+}
+
+bool fleet_runs(const std::string& check, const Plan& on_each_node, const Words& between) {
+  // The rdma check leaves alone the ports that the ports check does.
+  return on_each_node.scope.find(check) != nullptr || is_among(check == "ports" ? "rdma" : check, between);
 }
 
 std::string plan_commands(const Arguments& arguments, fleet::Campaign& campaign) {
-  const Config config = arguments.has("config") ? read_config(arguments.value("config")) : Config{};
-  Request request = read_request(arguments, config);
+  const Config config = config_of(arguments);
+  Request request = read_node_request(arguments, config);
   const Plan plan = make_plan(request);
-  deadline(arguments);
-  if (arguments.has("vendor")) choose("vendor", arguments.value("vendor"), {"nvidia", "ascend"});
+  chosen_vendor(arguments);
   hand_out_faults(arguments, campaign);
 
   Words accept{"accept"}, shared{"--level=" + level_names[request.level]};
@@ -99,8 +95,7 @@ std::string plan_commands(const Arguments& arguments, fleet::Campaign& campaign)
   for (const auto& [check, knobs] : request.knobs) {
     if (plan.scope.find(check) != nullptr) add_knobs(accept, knobs, check + "-");
     const std::string prefix = check + "-";
-    const bool runs = plan.scope.find(check) != nullptr || is_among(check, campaign.record.between) ||
-                      (check == "ports" && is_among("rdma", campaign.record.between));
+    const bool runs = fleet_runs(check, plan, campaign.record.between);
     for (const auto& [option, values] : arguments.given) {
       if (!runs && option.starts_with(prefix))
         throw InputError(fmt::format("--{} is for the {} check, which this run leaves out", option, check));

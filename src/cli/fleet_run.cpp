@@ -5,14 +5,13 @@
 #include <sys/file.h>
 
 #include "cli/catalog.hpp"
+#include "cli/flags.hpp"
 #include "cli/fleet_board.hpp"
 #include "cli/output.hpp"
-#include "codec/report_json.hpp"
+#include "cli/run.hpp"
 #include "core/hostlist.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "judge/profile_loader.hpp"
-#include "os/clock.hpp"
 #include "os/files.hpp"
 #include "os/signals.hpp"
 
@@ -24,49 +23,12 @@ using Words = std::vector<std::string>;
 template <class Parse>
 auto parsed(const Arguments& arguments, const std::string& option, const std::string& fallback, Parse parse, double min,
             double max) {
-  const std::string text = arguments.value(option, fallback);
-  try {
+  return read_flag(arguments, option, fallback, [&](const std::string& text) {
     const auto value = parse(text);
     if (static_cast<double>(value) < min || static_cast<double>(value) > max)
       throw InputError(fmt::format("{} is out of range; choose from {} to {}", text, min, max));
     return value;
-  } catch (const InputError& error) {
-    throw InputError(fmt::format("--{}: {}", option, error.what()));
-  }
-}
-
-Words read_between(const Arguments& arguments) {
-  Words checks;
-  for (const std::string& item : arguments.has("between") ? arguments.list("between") : Words{"rdma", "nccl"}) {
-    const std::string check = choose("test between nodes", item, {"rdma", "nccl", "none"});
-    if (check != "none" && !is_among(check, checks)) checks.push_back(check);
-  }
-  return checks;
-}
-
-/// A resumed run has the flags that it was started with, except those that are given again.
-fleet::RunRecord recall(const fleet::RunFolder& folder, Arguments& arguments) {
-  if (!folder.exists()) throw InputError(fmt::format("--resume: {} is not the folder of a run", folder.path()));
-  for (const char* option : {"nodes", "hostfile", "output-dir"}) {
-    if (arguments.has(option))
-      throw InputError(fmt::format("--resume takes its nodes and its folder from the run; leave --{} out", option));
-  }
-  fleet::RunRecord record = folder.read_record();
-  if (arguments.has("simulate") && !record.flags.contains("simulate"))
-    throw InputError("that run is real, and cannot be resumed with --simulate");
-  arguments.given.insert(record.flags.begin(), record.flags.end());
-  Arguments before;
-  before.given.insert(record.flags.begin(), record.flags.end());
-  std::string narrowed = narrowed_option(before, arguments);
-  for (const std::string& check : record.between) {
-    if (!is_among(check, read_between(arguments))) narrowed = "between";
-  }
-  if (!narrowed.empty()) {
-    throw InputError(fmt::format(
-        "with this --{}, a part that failed could pass without being tested again; leave it out, or start a new run",
-        narrowed));
-  }
-  return record;
+  });
 }
 
 fleet::RunRecord new_record(const fleet::RunFolder& folder, const Arguments& arguments) {
@@ -79,16 +41,6 @@ fleet::RunRecord new_record(const fleet::RunFolder& folder, const Arguments& arg
     lists.push_back(*allocated);
   }
   return {.hosts = fleet::read_hosts(lists, arguments.value("hostfile"))};
-}
-
-std::map<std::string, Words> flags_to_keep(Arguments arguments) {
-  for (const char* option : {"resume", "nodes", "hostfile", "output-dir"}) arguments.given.erase(option);
-  for (const Option& option : output_options()) arguments.given.erase(option.name);
-  for (const char* file : {"config", "profile", "ssh-config"}) {
-    if (arguments.has(file) && !is_among(lower(arguments.value(file)), profile_names()))
-      arguments.given[file] = {real_path(arguments.value(file))};
-  }
-  return arguments.given;
 }
 
 fleet::Launcher::Options read_launcher(const Arguments& arguments) {
@@ -144,14 +96,12 @@ Descriptor lock(const fleet::RunFolder& folder) {
 }
 
 int run(Arguments arguments) {
-  const std::string stamp = replace_all(replace_all(utc_timestamp(), ":", ""), "-", "");
-  const std::string fresh =
-      fmt::format("assay-reports/{}fleet-{}-{}", arguments.has("simulate") ? "simulated-" : "", stamp, ::getpid());
+  const std::string fresh = "assay-reports/" + run_name(arguments, "fleet");
   const fleet::RunFolder folder(arguments.value("resume", arguments.value("output-dir", fresh)));
   fleet::Campaign campaign{.folder = folder, .resumes = arguments.has("resume")};
-  campaign.record = campaign.resumes ? recall(folder, arguments) : new_record(folder, arguments);
+  campaign.record = campaign.resumes ? recall_run(folder, arguments) : new_record(folder, arguments);
   campaign.record.between = read_between(arguments);
-  campaign.record.flags = flags_to_keep(arguments);
+  record_flags(arguments, campaign.record);
   campaign.simulated = arguments.has("simulate");
   campaign.rounds = lower(arguments.value("rounds")) == "all"
                         ? most_nodes
@@ -164,8 +114,9 @@ int run(Arguments arguments) {
                         parsed(arguments, "silence", "10m", parse_duration, 1, 86400)};
   const std::string profile = plan_commands(arguments, campaign);
   const fleet::Reader incoming(report_catalog(), profile), saved(report_catalog());
-  const Output output(arguments, {arguments.value("hostfile"), arguments.value("config"), profile});
+  const Output output(arguments, {profile});
   const Descriptor held = lock(folder);
+  if (arguments.has("env")) folder.write_environment(arguments.values("env"));
 
   catch_interrupts();
   allow_many_files();
@@ -176,14 +127,7 @@ int run(Arguments arguments) {
     board.tell("The run's evidence goes to " + folder.path());
     return fleet::carry_out(std::move(campaign), incoming, saved);
   }();
-  try {
-    write_atomically(folder.result(), to_json(report));
-  } catch (const InputError&) {
-    output.deliver({&report, 1});
-    throw;
-  }
-  const int code = output.deliver({&report, 1});
-  say("Report: " + folder.result());
+  const int code = save_and_deliver(report, folder.result(), output);
   if (code != 0) say("To test again only what did not pass: assay fleet run --resume " + shell_quote(folder.path()));
   return code;
 }
@@ -197,10 +141,11 @@ Command fleet_run_command() {
       Options{{"resume", Value, "DIR", "Go on with the run in this folder: only what did not pass is tested again"},
               {"between", Values, "LIST", "The tests between nodes: rdma, nccl or none [rdma,nccl]"},
               {"rounds", Value, "N|all", "Rounds of disjoint pairs before the retests; all meets every pair [2]"},
-              {"max-parallel", Value, "N", "The most nodes at work at once, except for NCCL on the whole set [64]"},
+              {"max-parallel", Value, "N", "The most nodes at work at once, except for NCCL on the whole set [64]",
+               "Fleet", "--parallel,-j"},
               {"stagger", Value, "DURATION", "Time from one node's start to the next's [1s]"},
               {"silence", Value, "DURATION", "Silence after which a node is given up [10m]"},
-              {"port", Value, "PORT", "Where nodes meet; perftest takes the 256 above it [18510]"},
+              {"port", Value, "PORT", "The TCP port where nodes meet; perftest takes the 256 above it [18510]"},
               {"env", Values, "NAME=VALUE", "Set this on every node; NCCL_* variables are passed on anyway"},
               {"launcher", Value, "ssh|slurm", "How to reach the nodes [slurm inside an allocation, else ssh]"},
               {"ssh-config", Value, "FILE", "ssh's configuration, instead of your own"},

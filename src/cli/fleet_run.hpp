@@ -1,5 +1,7 @@
 #pragma once
 
+#include "accept/config.hpp"
+#include "accept/plan.hpp"
 #include "cli/command.hpp"
 #include "fleet/campaign.hpp"
 
@@ -11,13 +13,26 @@ Options host_options();
 /// Those of `accept` that mean the same on every node.
 Options forwarded_options();
 
+/// The checks of --between.
+std::vector<std::string> read_between(const Arguments& arguments);
+
+/// What each node's `accept` is asked for. Throws InputError.
+Request read_node_request(const Arguments& arguments, const Config& config);
+
+/// Whether the check's settings count, on each node or between them.
+bool fleet_runs(const std::string& check, const Plan& on_each_node, const std::vector<std::string>& between);
+
 /// Fills in the campaign's commands and each node's flags from those options and --config. All that a node would
 /// refuse is refused here, before any is started. Returns the profile to judge by, or "".
 std::string plan_commands(const Arguments& arguments, fleet::Campaign& campaign);
 
-Command fleet_run_command();
+/// Puts what a resume needs into the record, except the values of --env.
+void record_flags(Arguments arguments, fleet::RunRecord& record);
 
-/// The option by which `now` may test less on a node than `before` did, or "".
-std::string narrowed_option(const Arguments& before, const Arguments& now);
+/// Adds the flags that the run was started with, except those that are given again. Throws InputError where those
+/// would let a part that failed pass a lesser test.
+fleet::RunRecord recall_run(const fleet::RunFolder& folder, Arguments& arguments);
+
+Command fleet_run_command();
 
 }  // namespace assay

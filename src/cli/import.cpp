@@ -1,6 +1,7 @@
 #include "import/import.hpp"
 
 #include "cli/catalog.hpp"
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "judge/judge.hpp"
@@ -30,9 +31,9 @@ Command import_command() {
       {"logs", Operands, "FILE",
        "Output of nccl-tests, nvbandwidth, bandwidthTest, p2pBandwidthLatencyTest, perftest, dcgmi diag -j, ibstat, "
        "Fabric Manager or the kernel"},
-      {"profile", Value, "NAME|FILE", "The limits to judge by; by default those of the GPU model that the logs name"},
+      profile_option(),
       {"ports-exclude", Values, "LIST", "Cards or ports to leave out, such as mlx5_2,mlx5_bond*"},
-      {"node-name", Value, "NAME", "The node's name in the report"}};
+      {"node-name", Value, "NAME", "The node's name in reports [imported]"}};
   return {"import", "Read other tools' output into a report, and judge it", own + output_options(), import_and_judge};
 }
 

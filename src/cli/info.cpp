@@ -2,6 +2,7 @@
 
 #include "accept/survey.hpp"
 #include "cli/devices.hpp"
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "codec/report_json.hpp"
 #include "render/views.hpp"
@@ -29,7 +30,7 @@ int show_inventory(const Arguments& arguments) {
 
 Command info_command() {
   return {"info", "List the host and its devices, without loading any",
-          Options{{"json", Option::Kind::Flag, "", "Print JSON"}} + device_options(), show_inventory};
+          Options{json_option("the inventory")} + device_options(), show_inventory};
 }
 
 }  // namespace assay

@@ -1,6 +1,7 @@
 #include "judge/judge.hpp"
 
 #include "cli/catalog.hpp"
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "cli/saved_reports.hpp"
 #include "core/fleet_report.hpp"
@@ -13,7 +14,7 @@ Command judge_command() {
   using enum Option::Kind;
   const Options own{{"report", Operands, "FILE",
                      "A report saved as JSON or a soak journal; or a node's acceptance report and its soak"},
-                    {"profile", Value, "NAME|FILE", "The limits to judge by; by default those of the GPU model"}};
+                    profile_option()};
   return {"judge", "Judge a saved report again, without touching a device", own + output_options(),
           [](const Arguments& arguments) {
             const Output output(arguments, arguments.values("report"));

@@ -5,8 +5,7 @@
 
 #include <cstring>
 
-#include "cli/catalog.hpp"
-#include "codec/report_json.hpp"
+#include "cli/flags.hpp"
 #include "core/text.hpp"
 #include "os/files.hpp"
 
@@ -39,20 +38,27 @@ bool wants_colour() {
 Options output_options() {
   using enum Option::Kind;
   const std::string group = "Output";
-  return {{"json", Flag, "", "Print the report as JSON, and nothing else, on standard output", group},
+  return {json_option("the report"),
           {"format", Value, "FORMAT",
            join(format_names.all(), ", ") + "; by default the extension of --output, or text", group},
           {"output", Value, "FILE", "Write the report to this file", group},
           {"lang", Value, "LANGUAGE", "en, or zh for text, md, html and xlsx in Simplified Chinese [en]", group}};
 }
 
+void refuse_to_overwrite(const Arguments& arguments, const std::string& option, std::vector<std::string> input_files) {
+  if (!arguments.has(option)) return;
+  for (const char* input : {"profile", "config", "hostfile", "ssh-config", "prompts"})
+    input_files.push_back(arguments.value(input));
+  for (const std::string& input : input_files) {
+    if (real_path(input) == real_path(arguments.value(option)))
+      throw InputError(fmt::format("--{} would overwrite {}; name another file", option, input));
+  }
+}
+
 Output::Output(const Arguments& arguments, const std::vector<std::string>& input_files)
     : translator_(language_names.parse(arguments.value("lang", "en"))), file_(arguments.value("output")) {
   const bool json = arguments.flag("json");
-  for (const std::string& input : input_files) {
-    if (!file_.empty() && real_path(input) == real_path(file_))
-      throw InputError(fmt::format("--output would overwrite {}; name another file", input));
-  }
+  refuse_to_overwrite(arguments, "output", input_files);
   if (arguments.has("format")) {
     file_format_ = format_names.parse(arguments.value("format"));
   } else if (!file_.empty()) {
@@ -92,9 +98,5 @@ void print(std::string_view text) {
 }
 
 void say(std::string_view line) { write_all(STDERR_FILENO, printable(line) + "\n"); }
-
-Report read_report(const std::string& path) {
-  return parse_report(read_text_file(path, largest_report_file), path, report_catalog());
-}
 
 }  // namespace assay

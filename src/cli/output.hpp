@@ -7,10 +7,13 @@ namespace assay {
 
 Options output_options();
 
+/// Throws InputError where the option names one of these files, or one that another option gives to be read.
+void refuse_to_overwrite(const Arguments& arguments, const std::string& option, std::vector<std::string> input_files);
+
 /// Where and how reports are shown. Constructing it checks the flags and the output file, so do that before any work.
 class Output {
  public:
-  Output(const Arguments& arguments, const std::vector<std::string>& input_files);
+  Output(const Arguments& arguments, const std::vector<std::string>& input_files = {});
 
   /// Writes and prints, and returns the exit code of the worst verdict. `text` is printed instead of the usual text.
   int deliver(std::span<const Report> reports, const std::string& text = "") const;
@@ -31,7 +34,5 @@ bool wants_colour();
 
 /// A line on standard error.
 void say(std::string_view line);
-
-Report read_report(const std::string& path);
 
 }  // namespace assay

@@ -9,6 +9,7 @@
 #include "accept/survey.hpp"
 #include "cli/catalog.hpp"
 #include "cli/devices.hpp"
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "cli/progress_line.hpp"
 #include "codec/report_json.hpp"
@@ -22,17 +23,13 @@
 
 namespace assay {
 
-void read_knob_flags(const Arguments& arguments, const Check& check, const std::string& prefix, Request& request) {
-  for (const Knob& knob : check.knobs) {
-    const std::string option = prefix + knob.name;
-    if (!arguments.has(option)) continue;
-    try {
-      request.knobs[check.name][knob.name] =
-          knob.accept(knob.takes_several() ? join(arguments.values(option), ",") : arguments.value(option));
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("--{}: {}", option, error.what()));
-    }
-  }
+Config config_of(const Arguments& arguments) {
+  return arguments.has("config") ? read_config(arguments.value("config")) : Config{};
+}
+
+std::string run_name(const Arguments& arguments, const std::string& node) {
+  const std::string stamp = replace_all(replace_all(utc_timestamp(), ":", ""), "-", "");
+  return fmt::format("{}{}-{}-{}", arguments.has("simulate") ? "simulated-" : "", node, stamp, ::getpid());
 }
 
 std::string choose_report_path(const Arguments& arguments) {
@@ -40,9 +37,7 @@ std::string choose_report_path(const Arguments& arguments) {
   std::replace_if(
       node.begin(), node.end(),
       [](char letter) { return std::isalnum(static_cast<unsigned char>(letter)) == 0 && letter != '-'; }, '_');
-  const std::string stamp = replace_all(replace_all(utc_timestamp(), ":", ""), "-", "");
-  const std::string name =
-      fmt::format("{}{}-{}-{}.json", arguments.has("simulate") ? "simulated-" : "", node, stamp, ::getpid());
+  const std::string name = run_name(arguments, node) + ".json";
 
   std::string path = arguments.value("output-dir", "assay-reports") + "/" + name;
   try {
@@ -69,6 +64,19 @@ int save_and_deliver(const Report& report, const std::string& path, const Output
 
 namespace {
 
+void read_knob_flags(const Arguments& arguments, const Check& check, const std::string& prefix, Request& request) {
+  for (const Knob& knob : check.knobs) {
+    const std::string option = prefix + knob.name;
+    if (!arguments.has(option)) continue;
+    try {
+      request.knobs[check.name][knob.name] =
+          knob.accept(knob.takes_several() ? join(arguments.values(option), ",") : arguments.value(option));
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("--{}: {}", option, error.what()));
+    }
+  }
+}
+
 /// A flag for a check that will not run is a mistake that would otherwise pass unseen.
 void reject_idle_flags(const Arguments& arguments, const Plan& plan) {
   for (const Check& check : all_checks()) {
@@ -79,6 +87,12 @@ void reject_idle_flags(const Arguments& arguments, const Plan& plan) {
                       check.name, knob.name));
     }
   }
+}
+
+/// For a knob whose name means something else in other commands: --size is bytes there, and --nodes a list of hosts.
+std::string plainer_name(const Knob& knob) {
+  if (knob.type != Knob::Type::Integer) return "";
+  return fact({{"size", "matrix-side"}, {"nodes", "node-count"}}, knob.name);
 }
 
 /// A bench run over one link is about that link's ends alone.
@@ -129,7 +143,7 @@ Request make_request(const Arguments& arguments, const Config& config, const Che
 Options run_options() {
   using enum Option::Kind;
   return Options{{"level", Value, "LEVEL", "quick, standard (the default) or full"},
-                 {"profile", Value, "NAME|FILE", "The limits to judge by; by default those of the GPU model"},
+                 profile_option(),
                  {"config", Value, "FILE", "YAML with the checks' settings; flags override it"},
                  {"devices", Values, "LIST", "Only these: indices, ranges, UUIDs or PCI addresses"},
                  {"force", Flag, "", "Load devices that other processes are using"},
@@ -144,18 +158,22 @@ Options knob_options(const Check& check, const std::string& prefix) {
   for (const Knob& knob : check.knobs) {
     const Option::Kind kind = knob.type == Knob::Type::Switch ? Option::Kind::Flag : Option::Kind::Value;
     const std::string choices = knob.choices.empty() ? "" : ": " + join(knob.choices, ", ");
-    options.push_back({prefix + knob.name, kind, value_names.at(static_cast<std::size_t>(knob.type)),
+    const std::string alias = plainer_name(knob);
+    options.push_back({prefix + knob.name, kind,
+                       knob.name == "exclude" ? "LIST" : value_names.at(static_cast<std::size_t>(knob.type)),
                        fmt::format("{}{} [{}]", knob.help, choices, join(knob.defaults, " / ")),
-                       fmt::format("The {} check (defaults for quick / standard / full)", check.name)});
+                       fmt::format("The {} check (defaults for quick / standard / full)", check.name),
+                       alias.empty() ? "" : fmt::format("--{}{}", prefix, alias)});
   }
   return options;
 }
 
 int run_and_report(Arguments arguments, const Check* bench) {
-  const Config config = arguments.has("config") ? read_config(arguments.value("config")) : Config{};
+  const Config config = config_of(arguments);
   const std::string profile_name = arguments.value("profile", config.profile.value_or(""));
   const Catalog catalog = report_catalog();
-  const Output output(arguments, {arguments.value("config"), profile_name});
+  const Output output(arguments, {profile_name});
+  refuse_to_overwrite(arguments, "csv", {profile_name, arguments.value("output")});
   if (arguments.flag("demo") && !arguments.has("simulate") && has_no_gpu_at_all(arguments)) {
     say("This machine's PCI bus has no GPU, so this is the SIMULATED node h100x8.");
     arguments.given["simulate"] = {"h100x8"};

@@ -1,12 +1,17 @@
 #include "cli/saved_reports.hpp"
 
 #include "cli/catalog.hpp"
-#include "cli/output.hpp"
+#include "codec/report_json.hpp"
 #include "judge/judge.hpp"
 #include "judge/profile_loader.hpp"
 #include "monitor/soak/summary.hpp"
+#include "os/files.hpp"
 
 namespace assay {
+
+Report read_report(const std::string& path) {
+  return parse_report(read_text_file(path, largest_report_file), path, report_catalog());
+}
 
 Report read_report_or_journal(const std::string& path, bool judged) {
   if (!soak::is_journal(path)) return read_report(path);

@@ -47,7 +47,8 @@ class Attendant final : public Observer {
     if (conditions.served_name.empty()) {
       if (local) find_gpus();
       if (!meter_ && arguments_.has("devices"))
-        logs_.tell(fmt::format("--devices are not metered: {}", local ? "no GPU was found" : "the server is remote"));
+        logs_.tell(
+            fmt::format("--devices are not metered: {}", local ? "no device was found" : "the server is remote"));
     }
     conditions.served_name = model.name;
     if (conditions.model.empty()) conditions.model = model.name;
@@ -70,9 +71,11 @@ class Attendant final : public Observer {
         logs_.path("inference", "inference", fmt::format("{}_c{}.json", file_ending(point.group), point.concurrency)),
         [&] { return to_json(point, plan_, conditions); });
     point.answers = {};
-    logs_.tell(fmt::format("Group {}, concurrency {}: {} of {} completed, {} tokens/s{}{}", point.group.number,
-                           point.concurrency, point.completed, point.requests,
-                           format_number(static_cast<double>(point.output_tokens) / point.seconds),
+    const std::string pace =
+        point.unfinished > 0 ? "then interrupted"
+                             : format_quantity(static_cast<double>(point.output_tokens) / point.seconds, "tokens/s");
+    logs_.tell(fmt::format("Group {}, concurrency {}: {} of {} completed, {}{}{}", point.group.number,
+                           point.concurrency, point.completed, point.requests + point.unfinished, pace,
                            point.troubles.empty() ? "" : "; ", describe(point.troubles)));
   }
 
@@ -115,7 +118,7 @@ Facts settings_of(const SweepPlan& plan, const Conditions& conditions) {
 }
 
 int bench_inference(const Arguments& arguments) {
-  const Output output(arguments, {arguments.value("prompts"), arguments.value("profile")});
+  const Output output(arguments);
   const ServingJob job = read_serving_job(arguments);
   catch_interrupts();
   suite::LogFolder logs(arguments.value("log-dir", "benchmark_logs"), say);
@@ -134,7 +137,7 @@ Report run_serving(const Arguments& arguments, const ServingJob& job, suite::Log
       .assay_version = version(),
       .node = node_name(arguments),
       .started = utc_timestamp(),
-      .scope = {.level = "serving", .bench = true, .checks = {{.name = "inference", .command = job.command}}}};
+      .scope = {.level = "serving", .bench = true, .checks = {{.name = serving_check, .command = job.command}}}};
   const auto profile = [&] { return load_profile(job.profile, report, report_catalog()); };
   profile();  // so that a mistake in it shows before the load
   logs.note(job.command);
@@ -160,8 +163,9 @@ void save_part(const std::string& part, const Report& report, suite::LogFolder& 
 
 Command inference_command() {
   using enum Option::Kind;
-  const Options own{{"profile", Value, "NAME|FILE", "More limits to judge by"},
-                    {"devices", Values, "LIST", "The GPUs of a local server; by default those in use", "Node"},
+  const Options own{{"profile", Value, "NAME|FILE", "The limits to judge by, besides those of the profile serving"},
+                    {"devices", Values, "LIST",
+                     "Only these are a local server's: indices, ranges, UUIDs or PCI addresses [those in use]", "Node"},
                     log_dir_option()};
   return {"inference", "Sweep an LLM server (vLLM, SGLang, llama.cpp) over prompt lengths and concurrencies",
           serving_options() + own + output_options() + device_options(), bench_inference};

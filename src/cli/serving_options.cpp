@@ -4,6 +4,7 @@
 #include <set>
 
 #include "cli/devices.hpp"
+#include "cli/flags.hpp"
 #include "cli/serving.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -15,19 +16,13 @@ namespace {
 
 using namespace inference;
 
-/// Reads flags, and puts a flag's name before any complaint about it.
 class Flags {
  public:
   explicit Flags(const Arguments& arguments) : arguments_(arguments) {}
 
   template <class Parse>
   auto read(const std::string& name, const std::string& fallback, const Parse& parse) const {
-    const std::string text = arguments_.value(name, fallback);
-    try {
-      return parse(text);
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("--{}: {}", name, error.what()));
-    }
+    return read_flag(arguments_, name, fallback, parse);
   }
 
   int count(const std::string& name, const std::string& fallback, int least, int most) const {
@@ -72,7 +67,7 @@ void read_server(const Arguments& arguments, const Flags& flags, SweepPlan& plan
   plan.served_name = arguments.value("served-model-name");
   plan.check_server = !arguments.flag("skip-server-check");
   plan.ready_timeout = flags.read("ready-timeout", "0", parse_duration);
-  plan.timeout = flags.positive("timeout", "1h", parse_duration);
+  plan.timeout = flags.read("timeout", "1h", parse_duration);
   plan.stall_timeout = flags.positive("stall-timeout", "60s", parse_duration);
 }
 
@@ -144,7 +139,7 @@ Options serving_options() {
       {"model", Value, "ID", "The model; by default the first that the server lists", server, "-m"},
       {"served-model-name", Value, "NAME", "Its name on the server, where that differs", server, "-n"},
       {"host", Value, "HOST", "0.0.0.0 means this machine [localhost]", server, "-H"},
-      {"port", Value, "PORT", "[8000]", server, "-P"},
+      {"port", Value, "PORT", "The server's TCP port [8000]", server, "-P"},
       {"base-url", Value, "URL", "Instead of host and port; a key is taken from OPENAI_API_KEY", server},
       {"insecure", Flag, "", "Accept any TLS certificate", server},
       {"api", Value, "API", "completions (the default) or chat", server},
@@ -165,12 +160,12 @@ Options serving_options() {
       {"num-warmups", Value, "N", "Requests before each group that are not counted [0]", load},
       {"request-rate", Value, "NUMBER", "Requests a second [inf]", load},
       {"burstiness", Value, "NUMBER", "1 is a Poisson process, less is burstier, more is steadier [1]", load},
-      {"timeout", Value, "DURATION", "Longest time for one request [1h]", load},
+      {"timeout", Value, "DURATION", "Longest time for one request; 0 is none [1h]", load},
       {"stall-timeout", Value, "DURATION", "Longest time without a token on any stream [60s]", load},
       {"slo", Value, "LIMITS", "Search for the highest concurrency within ttft:MS,tpot:MS,e2el:MS", goals},
       {"slo-percentile", Value, "P", "The percentile that must be within them [99]", goals},
       {"goodput", Value, "LIMITS", "Count the requests within these limits; by default those of --slo", goals},
-      {"metric-percentiles", Value, "LIST", "[90,99]", goals},
+      {"metric-percentiles", Value, "LIST", "The percentiles of each latency [90,99]", goals},
       {"save-detailed", Flag, "", "Save each request's lengths and times too", goals}};
 }
 

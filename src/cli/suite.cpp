@@ -1,8 +1,11 @@
 #include <fmt/core.h>
 
+#include <cmath>
+
 #include "accept/survey.hpp"
 #include "cli/catalog.hpp"
 #include "cli/devices.hpp"
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/run.hpp"
@@ -44,10 +47,11 @@ struct Job {
 };
 
 Job read_job(const Arguments& arguments) {
-  const Config config = arguments.has("config") ? read_config(arguments.value("config")) : Config{};
+  const Config config = config_of(arguments);
   Job job{.request = make_request(arguments, config, nullptr),
           .profile = arguments.value("profile", config.profile.value_or("")),
-          .program_timeout = parse_duration(arguments.value("program-timeout", "30m"))};
+          .program_timeout = read_flag(arguments, "program-timeout", "30m", parse_duration)};
+  if (job.program_timeout == 0) job.program_timeout = HUGE_VAL;
   make_plan(job.request);
   for (const std::string& name : part_names.all()) {
     if (arguments.flag(name)) job.parts.push_back(part_names.parse(name));
@@ -82,7 +86,7 @@ class Suite {
               .inventory = survey(*backend_, deadline(arguments))};
     select_devices(blank_.inventory, job_.request.devices);
     Report planned = blank_;
-    if (job_.serving) planned.scope.checks = {{.name = "inventory"}, {.name = "inference"}};
+    if (job_.serving) planned.scope.checks = {{.name = "inventory"}, {.name = serving_check}};
     profile_ = load_profile(job_.profile, planned, catalog_);
     logs_.emplace(arguments.value("log-dir", "benchmark_logs"), say);
   }
@@ -173,7 +177,7 @@ class Suite {
     if (several && is_native(Tool::Kind::AllReduce)) operations.emplace_back("all_reduce");
     if (several && is_native(Tool::Kind::AllGather)) operations.emplace_back("all_gather");
     if (!operations.empty()) checks.emplace_back("nccl");
-    if (blank_.inventory.selected().size() == 1) logs_->tell("One GPU has no peer matrix and no collectives.");
+    if (blank_.inventory.selected().size() == 1) logs_->tell("One device has no peer matrix and no collectives.");
 
     Report report = checks.empty() ? blank_ : run_natively(checks, join(operations, ","));
     if (!job_.tools.empty()) merge(report, run_externally());
@@ -215,8 +219,8 @@ class Suite {
 };
 
 int run_suite(const Arguments& arguments) {
-  const Output output(arguments, {arguments.value("config"), arguments.value("profile"), arguments.value("prompts")});
   Job job = read_job(arguments);
+  const Output output(arguments, {job.profile});
   catch_interrupts();
   return Suite(arguments, std::move(job)).run(output);
 }
@@ -228,7 +232,7 @@ Command suite_command() {
   Options own{{"baseinfo", Flag, "", "The inventory, and the raw output of nvidia-smi, lscpu and the like"},
               {"nccl", Flag, "", "Host copies, the peer matrix, all-reduce and all-gather"},
               {"inference", Flag, "", "A sweep of an LLM server, as `bench inference` makes"},
-              {"program-timeout", Value, "DURATION", "Longest time for one run of another program [30m]"},
+              {"program-timeout", Value, "DURATION", "Longest time for one run of another program; 0 is none [30m]"},
               log_dir_option()};
   for (const Option& option : run_options()) {
     if (!is_among(option.name, {"output-dir", "csv"})) own.push_back(option);

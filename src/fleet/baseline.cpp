@@ -11,8 +11,6 @@
 namespace assay::fleet {
 namespace {
 
-constexpr std::size_t fewest_nodes = 3;
-
 std::string rule_for(const Spread& spread, std::optional<double> margin, const std::string& origin) {
   const Case& of = *spread.of;
   const double usual = spread.all.median;

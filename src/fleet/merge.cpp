@@ -8,6 +8,7 @@
 #include "core/version.hpp"
 #include "fleet/between.hpp"
 #include "fleet/outliers.hpp"
+#include "judge/term.hpp"
 #include "os/clock.hpp"
 
 namespace assay::fleet {
@@ -55,18 +56,6 @@ class Merger {
   }
 
  private:
-  struct Term {
-    std::string name;
-    bool any_evidence = false;
-    std::vector<std::string> gaps;
-
-    Coverage summary() const {
-      using enum Coverage::Extent;
-      return {name, gaps.empty() ? (any_evidence ? Covered : NotApplicable) : (any_evidence ? Partly : NotCovered),
-              join(gaps, "; ")};
-    }
-  };
-
   void add_node(const Node& node, Supplement& more) {
     Part& part = report_.inventory.parts.emplace_back(Part{node_kind, node.host, node.facts});
     more.firmware.erase("");
@@ -115,7 +104,7 @@ class Merger {
     }
     constexpr std::size_t most_gaps = 12;
     for (const std::string& gap : gaps) {
-      if (term->gaps.size() < most_gaps && !is_among(gap, term->gaps)) term->gaps.push_back(gap);
+      if (term->gaps.size() < most_gaps) term->add_gap(gap);
     }
   }
 
@@ -192,12 +181,15 @@ class Merger {
 
   void list_failed_ports() {
     std::set<std::string> failed = failed_subjects();
-    for (const Trial& trial : fleet_.trials) {
-      for (const auto* ports : {&trial.ports, &trial.ports_down}) {
-        for (const Part& port : *ports) {
-          if (failed.erase(port.name) > 0) report_.inventory.parts.push_back(port);
-        }
+    const auto list = [&](const std::vector<Part>& ports) {
+      for (const Part& port : ports) {
+        if (failed.erase(port.name) > 0) report_.inventory.parts.push_back(port);
       }
+    };
+    for (const auto& [host, node] : fleet_.nodes) list(node.cards);
+    for (const Trial& trial : fleet_.trials) {
+      list(trial.ports);
+      list(trial.ports_down);
     }
   }
 

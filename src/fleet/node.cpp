@@ -22,6 +22,7 @@ void add_figures(const Report& report, std::set<Case>& cases, Node& node) {
   for (const Measurement& each : report.measurements) {
     if (!each.reading.value || contains(each.subject, "->")) continue;
     if (each.metric == "ports.active") node.ports[on_host(node.host, each.subject)] = each.reading.value != 0;
+    if (each.metric == "rdma.card") node.cards.push_back(port_part(node.host, each));
     if (each.metric == "ports.rate") rates.push_back(*each.reading.value / 8);
     const std::optional<Gauge> gauge = gauge_of(each);
     if (!gauge) continue;
@@ -94,6 +95,13 @@ Facts facts_of(const Report& report) {
     facts["devices"] = fmt::format("{} x {}", report.inventory.devices.size(), facts["devices"]);
   std::erase_if(facts, [](const auto& entry) { return entry.second.empty(); });
   return facts;
+}
+
+Part port_part(const std::string& host, const Measurement& card) {
+  return {
+      port_kind,
+      on_host(host, card.subject),
+      {{"model", fact(card.labels, "board")}, {"firmware", fact(card.labels, "firmware")}, {"serial", card.detail}}};
 }
 
 Node digest(const Report& report, const std::string& file, std::set<Case>& cases) {

@@ -45,6 +45,7 @@ struct Node {
   Scope scope;
   std::vector<DeviceInfo> devices;
   std::map<std::string, bool> ports;  ///< whether each was active
+  std::vector<Part> cards;            ///< each port's, where the rdma check ran
   std::vector<Finding> problems;
   std::vector<Coverage> coverage;
   std::vector<Figure> figures;
@@ -59,6 +60,9 @@ struct Node {
 
 /// What a report says that its node is and runs.
 Facts facts_of(const Report& report);
+
+/// A port as a part of the fleet, from its measurement rdma.card.
+Part port_part(const std::string& host, const Measurement& card);
 
 /// `cases` gains those that the node's figures point to.
 Node digest(const Report& report, const std::string& file, std::set<Case>& cases);

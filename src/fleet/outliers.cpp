@@ -11,9 +11,6 @@
 namespace assay::fleet {
 namespace {
 
-/// With fewer, the median does not say which one is odd.
-constexpr std::size_t fewest_nodes = 3;
-
 bool is_headline(const Case& of) {
   const auto is = [&](const char* label, const std::vector<std::string>& values) {
     return is_among(fact(of.labels, label), values);

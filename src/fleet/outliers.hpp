@@ -5,6 +5,9 @@
 
 namespace assay::fleet {
 
+/// With fewer, the median does not say which one is odd.
+inline constexpr std::size_t fewest_nodes = 3;
+
 /// One case's figures all over a fleet.
 struct Spread {
   const Case* of = nullptr;

@@ -1,13 +1,48 @@
 #include "fleet/resume.hpp"
 
+#include <fmt/core.h>
+
 #include <algorithm>
 
 #include "codec/report_json.hpp"
 #include "core/fleet_report.hpp"
+#include "core/text.hpp"
 #include "fleet/fleet.hpp"
+#include "judge/profile_loader.hpp"
 #include "os/files.hpp"
 
 namespace assay::fleet {
+
+std::vector<std::string> failed_reports(const RunFolder& folder, const Reader& saved) {
+  std::vector<std::string> files;
+  saved.read_all(folder.all_reports(), [&](const Reader::Result& result) {
+    if (result.report && result.report->verdict() == Verdict::Fail) files.push_back(result.path);
+  });
+  return files;
+}
+
+bool has_failed(const RunFolder& folder, const Reader& saved) {
+  Fleet fleet;
+  fleet.load({folder.path()}, saved);
+  return !fleet.earlier_failures.empty() || merge(fleet).verdict() == Verdict::Fail;
+}
+
+std::string forgiven_failure(const std::vector<std::string>& files, const Reader& saved, const Reader& judging) {
+  for (const std::string& file : files) {
+    const Report before = saved.read(file), now = judging.read(file);
+    // A newer version's built-in profile may have corrected a false alarm.
+    if (now.profile == before.profile && is_among(now.profile, profile_names())) continue;
+    for (const Finding& failure : before.findings) {
+      const auto is_same = [&](const Finding& each) {
+        return each.status == Status::Fail && each.metric == failure.metric && each.subject == failure.subject &&
+               each.labels == failure.labels;
+      };
+      if (failure.status == Status::Fail && std::none_of(now.findings.begin(), now.findings.end(), is_same))
+        return fmt::format("{} ({})", on_host(host_subject(before.node), failure.subject), failure.rule);
+    }
+  }
+  return "";
+}
 
 std::set<std::string> reopen(const RunFolder& folder, const Reader& reader, const std::set<std::string>& away) {
   Fleet fleet;

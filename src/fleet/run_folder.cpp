@@ -1,12 +1,15 @@
 #include "fleet/run_folder.hpp"
 
+#include <fcntl.h>
 #include <fmt/core.h>
 
+#include <cstring>
 #include <filesystem>
 
 #include "codec/yaml.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "os/descriptor.hpp"
 #include "os/files.hpp"
 
 namespace assay::fleet {
@@ -15,6 +18,22 @@ namespace {
 std::string yaml_list(std::vector<std::string> items) {
   for (std::string& item : items) item = yaml_quote(item);
   return "[" + join(items, ", ") + "]";
+}
+
+using Lists = std::map<std::string, std::vector<std::string>>;
+
+std::string yaml_lists(std::string_view key, const Lists& lists) {
+  std::string text = fmt::format("{}:{}\n", key, lists.empty() ? " {}" : "");
+  for (const auto& [name, values] : lists) text += fmt::format("  {}: {}\n", name, yaml_list(values));
+  return text;
+}
+
+Lists read_lists(const YamlNode& node) {
+  Lists lists;
+  for (const YamlNode& entry : node.entries()) {
+    if (!entry.texts().empty()) lists[entry.key] = entry.texts();
+  }
+  return lists;
 }
 
 /// The highest number that a name in the folder starts with.
@@ -63,13 +82,12 @@ RunRecord RunFolder::read_record() const {
     need("version").reject(
         fmt::format("version {} is newer than this program's {}; upgrade assay", version, RunRecord::version));
   }
-  root.allow_keys({"version", "between", "flags", "nodes"});
+  root.allow_keys({"version", "between", "flags", "settings", "nodes"});
   RunRecord record;
   for (const YamlNode& check : need("between").items())
     record.between.push_back(check.as([](const std::string& text) { return choose("check", text, {"rdma", "nccl"}); }));
-  for (const YamlNode& flag : need("flags").entries()) {
-    if (!flag.texts().empty()) record.flags[flag.key] = flag.texts();
-  }
+  record.flags = read_lists(need("flags"));
+  if (const YamlNode* settings = root.find("settings")) record.settings = read_lists(*settings);
   for (const YamlNode& line : need("nodes").items()) {
     for (Host& host : line.as(parse_host_line)) record.hosts.push_back(std::move(host));
   }
@@ -78,14 +96,28 @@ RunRecord RunFolder::read_record() const {
 }
 
 void RunFolder::write_record(const RunRecord& record) const {
-  std::string text = fmt::format("version: {}\nbetween: {}\nflags:{}\n", RunRecord::version, yaml_list(record.between),
-                                 record.flags.empty() ? " {}" : "");
-  for (const auto& [name, values] : record.flags) text += fmt::format("  {}: {}\n", name, yaml_list(values));
+  const std::string text = fmt::format("version: {}\nbetween: {}\n{}{}", RunRecord::version, yaml_list(record.between),
+                                       yaml_lists("flags", record.flags), yaml_lists("settings", record.settings));
   std::vector<std::string> lines;
   lines.reserve(record.hosts.size());
   for (const Host& host : record.hosts)
     lines.push_back(host.name + (host.address.empty() ? "" : " address=" + host.address));
   write_atomically(path_ + "/run.yaml", text + "nodes: " + yaml_list(lines) + "\n");  // one that is cut is no YAML
+}
+
+std::vector<std::string> RunFolder::read_environment() const {
+  const std::string file = path_ + "/private.yaml";
+  if (!path_exists(file)) return {};
+  return read_lists(parse_yaml(read_text_file(file, largest_yaml_file), file))["env"];
+}
+
+void RunFolder::write_environment(const std::vector<std::string>& settings) const {
+  const std::string file = path_ + "/private.yaml", draft = file + ".draft";
+  ::unlink(draft.c_str());
+  const Descriptor out(::open(draft.c_str(), O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, 0600));
+  if (!out || !write_all(out.get(), "env: " + yaml_list(settings) + "\n") || ::fsync(out.get()) != 0)
+    throw InputError(fmt::format("cannot write {}: {}", file, std::strerror(errno)));
+  move(draft, file);
 }
 
 std::vector<std::string> RunFolder::node_reports() const { return json_files_in(path_ + "/nodes"); }
@@ -96,6 +128,17 @@ std::vector<std::string> RunFolder::earlier_results() const {
     if (std::string file = fmt::format("{}/earlier/{}/fleet.json", path_, name); path_exists(file))
       files.push_back(file);
   }
+  return files;
+}
+
+std::vector<std::string> RunFolder::all_reports() const {
+  std::vector<std::string> files;
+  const auto add = [&](const RunFolder& folder) {
+    for (std::string& file : folder.node_reports()) files.push_back(std::move(file));
+    for (const SavedTrial& trial : folder.trials()) files.insert(files.end(), trial.files.begin(), trial.files.end());
+  };
+  add(*this);
+  for (const std::string& name : list_folder(path_ + "/earlier")) add(RunFolder(path_ + "/earlier/" + name));
   return files;
 }
 

@@ -13,10 +13,14 @@ struct RunRecord {
   std::vector<Host> hosts;
   std::vector<std::string> between;
   std::map<std::string, std::vector<std::string>> flags;
+
+  /// The level and the checks' settings by their flags' names, wherever they came from. Older records have none.
+  std::map<std::string, std::vector<std::string>> settings;
 };
 
 /// Where a run keeps its evidence:
 ///   run.yaml                    its record
+///   private.yaml                the values of --env, which may be secrets
 ///   fleet.json                  its result
 ///   nodes/NODE.json             each node's report
 ///   between/N-CHECK/NODE.json   each side of each test between nodes
@@ -35,10 +39,17 @@ class RunFolder {
   RunRecord read_record() const;  ///< throws InputError
   void write_record(const RunRecord& record) const;
 
+  /// NAME=VALUE, in a file that only its owner can read. None where there is no such file. These throw InputError.
+  std::vector<std::string> read_environment() const;
+  void write_environment(const std::vector<std::string>& settings) const;
+
   std::string result() const { return path_ + "/fleet.json"; }
   std::string node_file(const std::string& name) const { return path_ + "/nodes/" + name; }
   std::vector<std::string> node_reports() const;
   std::vector<std::string> earlier_results() const;
+
+  /// Each node's report and each side of each trial, with those that a resume has replaced.
+  std::vector<std::string> all_reports() const;
 
   std::vector<SavedTrial> trials() const;
 

@@ -10,13 +10,21 @@
 namespace assay::fleet {
 namespace {
 
-/// The ports that carried traffic. They pair up in this order.
-std::vector<std::string> rails_of(const Report& side) {
-  std::vector<std::string> ports;
+std::vector<std::string> subjects_of(const Report& side, std::string_view metric) {
+  std::vector<std::string> subjects;
   for (const Measurement& each : side.measurements) {
-    if (each.metric == "rdma.faults") ports.push_back(each.subject);
+    if (each.metric == metric) subjects.push_back(each.subject);
   }
-  return ports;
+  return subjects;
+}
+
+/// The ports that carried traffic. They pair up in this order.
+std::vector<std::string> rails_of(const Report& side) { return subjects_of(side, "rdma.faults"); }
+
+/// A port's place among all of its node's, up or down. Its name may differ from node to node.
+std::ptrdiff_t rail_number(const Report& side, const std::string& port) {
+  const std::vector<std::string> all = subjects_of(side, "rdma.card");
+  return std::find(all.begin(), all.end(), port) - all.begin();
 }
 
 void add_problem(Sighting& sighting, const Finding& finding) {
@@ -70,13 +78,8 @@ void add_side(Trial& trial, const Report& side) {
     if (!each.reading.value) continue;
     if (is_among(each.metric, {"rdma.bandwidth", "rdma.latency", "rdma.ping_loss", "nccl.busbw", "nccl.errors"}))
       add_figure(sighting_of(each.subject), each);
-    if (each.metric != "rdma.card") continue;
-    std::vector<Part>& ports = each.reading.value == 0 ? trial.ports_down : trial.ports;
-    ports.push_back({port_kind,
-                     on_host(host, each.subject),
-                     {{"model", fact(each.labels, "board")},
-                      {"firmware", fact(each.labels, "firmware")},
-                      {"serial", each.detail}}});
+    if (each.metric == "rdma.card")
+      (each.reading.value == 0 ? trial.ports_down : trial.ports).push_back(port_part(host, each));
   }
   for (const Coverage& term : side.coverage) {
     for (const Finding& finding : side.findings) {
@@ -131,7 +134,8 @@ Trial make_trial(const std::string& check, const std::string& folder, std::vecto
     trial.sightings[0].ends = {trial.hosts[0], trial.hosts[1]};
     const std::vector<std::string> near = rails_of(sides[0]), far = rails_of(sides[1]);
     for (std::size_t i = 0; i < std::min(near.size(), far.size()); ++i)
-      trial.sightings.push_back({{on_host(trial.hosts[0], near[i]), on_host(trial.hosts[1], far[i])}, kind + near[i]});
+      trial.sightings.push_back({{on_host(trial.hosts[0], near[i]), on_host(trial.hosts[1], far[i])},
+                                 kind + " rail " + std::to_string(rail_number(sides[0], near[i]))});
   }
   for (const Report& side : sides) add_side(trial, side);
   for (Sighting& sighting : trial.sightings) lead_with_speed(sighting);

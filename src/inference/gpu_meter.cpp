@@ -78,7 +78,7 @@ GpuUse GpuMeter::read(double seconds) {
     if (track.samples > 0) throttled = std::max(throttled.value_or(0), 100.0 * track.slowed / track.samples);
     reasons.insert(track.reasons.begin(), track.reasons.end());
   }
-  if (counted.empty() && lack.empty()) lack = "no GPU of this machine is in use; name the server's with --devices";
+  if (counted.empty() && lack.empty()) lack = "no device of this machine is in use; name the server's with --devices";
   const auto reading = [&](std::optional<double> value) {
     return !lack.empty() ? Reading::missing(lack)
            : value       ? Reading::of(*value)

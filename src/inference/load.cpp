@@ -45,8 +45,11 @@ class Load {
     for (double next_tick = 0; sent_ < requests_ || !streams_.empty(); collect()) {
       const double now = real_clock().now();
       note_return(now);
+      if (interrupt_requested()) {
+        break_off(now);
+        break;
+      }
       if (now >= next_tick) {
-        if (interrupt_requested()) throw Failure(Outcome::Interrupted, "the run was interrupted");
         client_.serve(0);  // what came while we were held up is no silence
         tick(inspect(now));
         next_tick = now + tick_seconds;
@@ -63,6 +66,7 @@ class Load {
     note_return(now);
     Point point = tally_.finish(ended_);
     point.concurrency = concurrency_;
+    point.unfinished = requests_ - point.requests;
     point.peak_requests = peak_;
     point.client_busy = std::min(100.0, 100 * (busy_seconds() - busy_before) / (now - started_));
     point.client_lag = 1000 * std::max(lag_ / std::max(point.completed, 1), absences_ / (now - started_));
@@ -117,9 +121,20 @@ class Load {
       if (completed) lag_ += stream->lag;
       ended_ = std::max(ended_, completed ? answer.ended : real_clock().now());
       last_token_ = std::max(last_token_, answer.last_token);
-      tally_.add(answer, stream->meant_input);
+      // The same Ctrl-C may have stopped the server.
+      if (completed || !interrupt_requested()) tally_.add(answer, stream->meant_input);
       streams_.erase(stream);
     }
+  }
+
+  void break_off(double now) {
+    if (sent_ == 0) throw Failure(Outcome::Interrupted, "the run was interrupted");
+    for (Stream& stream : streams_) {
+      client_.abandon(stream);
+      if (stream.saw_done()) stream.end(200, "", true);
+    }
+    collect();
+    ended_ = now;
   }
 
   /// Ends the streams that are out of time. Returns the share of the work that is done.
@@ -142,7 +157,7 @@ class Load {
         ++silent;
         stream.fail(Ending::Broken, "the stream stalled", "no token for " + format_quantity(plan_.stall_timeout, "s"),
                     "See the server's log. If it is only slow, raise --stall-timeout.");
-      } else if (now - started > plan_.timeout) {
+      } else if (plan_.timeout > 0 && now - started > plan_.timeout) {
         stream.fail(Ending::Broken, "the request timed out", "not done in " + format_quantity(plan_.timeout, "s"),
                     "Lower the concurrency, or raise --timeout.");
       } else {

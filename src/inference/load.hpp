@@ -8,7 +8,7 @@
 namespace assay::inference {
 
 /// Sends `requests` prompts, at most `concurrency` at a time, and tells `tick` about 20 times a second what share is
-/// done. Throws Failure (Interrupted).
+/// done. An interrupt leaves the point unfinished; before the first request, it throws Failure (Interrupted).
 Point run_load(HttpClient& client, const SweepPlan& plan, const std::function<Prompt()>& next_prompt, int concurrency,
                int requests, const std::function<void(double)>& tick);
 

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "core/check_traits.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "inference/metrics.hpp"
@@ -9,6 +10,9 @@
 
 namespace assay::inference {
 namespace {
+
+/// The streams that were cut off took their share of the server, and their tokens are not counted.
+const Reading no_rate = Reading::missing("the point was interrupted");
 
 Labels labels_of(const Group& group) {
   return {{"group", std::to_string(group.number)},
@@ -38,7 +42,8 @@ class Recorder {
       return;
     }
     add_counts(point);
-    if (!plan_.slo.empty()) add("slo_met", point.meets(plan_.slo, plan_.slo_percentile) ? 1 : 0);
+    if (!plan_.slo.empty() && point.unfinished == 0)
+      add("slo_met", point.meets(plan_.slo, plan_.slo_percentile) ? 1 : 0);
     add_rates(point);
     add_latencies(point);
     if (point.gpus)
@@ -70,6 +75,7 @@ class Recorder {
       count.detail = describe(alike);
       if (!alike.empty()) count.advice = alike.front().advice;
     }
+    if (point.unfinished > 0) add("unfinished", point.unfinished);
     add("duration", point.seconds);
     add("miscounted", point.miscounted).detail =
         point.miscounted > 0
@@ -85,14 +91,17 @@ class Recorder {
              : known              ? Reading::of(amount / divisor)
                                   : Reading::missing("the server does not count the prompts' tokens");
     };
+    const auto rate = [&](double amount, bool known = true) {
+      return point.unfinished > 0 ? no_rate : per(amount, point.seconds, known);
+    };
     const auto input = static_cast<double>(point.input_tokens), output = static_cast<double>(point.output_tokens);
     add("input_tokens", per(input, 1, point.inputs_known));
     add("output_tokens", per(output, 1));
     if (point.cached_tokens) add("cached_tokens", static_cast<double>(*point.cached_tokens));
-    add("request_throughput", per(point.completed, point.seconds));
-    add("output_throughput", per(output, point.seconds));
-    add("total_throughput", per(input + output, point.seconds, point.inputs_known));
-    if (!plan_.goodput.empty()) add("goodput", per(point.good, point.seconds)).detail = format_limits(plan_.goodput);
+    add("request_throughput", rate(point.completed));
+    add("output_throughput", rate(output));
+    add("total_throughput", rate(input + output, point.inputs_known));
+    if (!plan_.goodput.empty()) add("goodput", rate(point.good)).detail = format_limits(plan_.goodput);
   }
 
   void add_latencies(const Point& point) {
@@ -106,8 +115,10 @@ class Recorder {
 
   void add_gpus(const Point& point, const GpuUse& gpus) {
     add("power", gpus.watts).detail = gpus.devices;
-    add("tokens_per_joule",
-        gpus.joules.value ? Reading::of(static_cast<double>(point.output_tokens) / *gpus.joules.value) : gpus.joules);
+    add("tokens_per_joule", point.unfinished > 0 ? no_rate
+                            : gpus.joules.value
+                                ? Reading::of(static_cast<double>(point.output_tokens) / *gpus.joules.value)
+                                : gpus.joules);
     add("temperature", gpus.temperature);
     add("throttled", gpus.throttled).detail = gpus.reasons;
   }
@@ -120,53 +131,13 @@ class Recorder {
 
 }  // namespace
 
-std::vector<Metric> metrics() {
-  std::vector<Metric> all{{"requests", "count", "requests"},
-                          {"completed", "count", "completed requests"},
-                          {"failed", "count", "requests that did not complete"},
-                          {"broken", "count", "broken requests"},
-                          {"refused", "count", "refused requests"},
-                          {"short", "count", "short answers"},
-                          {"duration", "s", "duration of the point"},
-                          {"miscounted", "count", "prompts whose length the server counts otherwise"},
-                          {"uncounted", "count", "answers without the server's token count"},
-                          {"unstreamed", "count", "answers that came in one chunk"},
-                          {"warmup_failed", "count", "warm-up requests that did not complete"},
-                          {"input_tokens", "count", "input tokens"},
-                          {"output_tokens", "count", "output tokens"},
-                          {"cached_tokens", "count", "input tokens that the server had cached"},
-                          {"request_throughput", "requests/s", "request throughput"},
-                          {"output_throughput", "tokens/s", "output throughput"},
-                          {"total_throughput", "tokens/s", "input and output throughput"},
-                          {"goodput", "requests/s", "throughput of requests within the limits"},
-                          {"ttft", "ms", "time to the first token", {"figure"}},
-                          {"tpot", "ms", "time for each output token after the first", {"figure"}},
-                          {"itl", "ms", "gap between chunks", {"figure"}},
-                          {"e2el", "ms", "end-to-end latency", {"figure"}},
-                          {"client_busy", "%", "share of the time that the client was busy"},
-                          {"client_lag", "ms", "the client's mean delay in reading"},
-                          {"power", "W", "power of the server's GPUs"},
-                          {"tokens_per_joule", "tokens/J", "output tokens a joule"},
-                          {"temperature", "C", "highest GPU temperature"},
-                          {"throttled", "%", "share of the time that a GPU was slowed down"},
-                          {"gpu_faults", "count", "lost GPUs and hardware errors"},
-                          {"slo_met", "flag", "within the SLO"},
-                          {"slo_concurrency", "count", "highest concurrency within the SLO"}};
-  for (Metric& metric : all) {
-    metric.name.insert(0, "inference.");
-    metric.labels.insert(metric.labels.begin(), {"group", "input", "output", "concurrency"});
-    metric.per = Per::Node;
-  }
-  return all;
-}
-
 void add_to_report(const Sweep& sweep, const SweepPlan& plan, Report& report) {
   Recorder recorder(plan, report);
   for (const Point& point : sweep.warmups) recorder.add_warmup(point);
   for (const Point& point : sweep.points) recorder.add(point);
   for (const SloResult& result : sweep.slo) recorder.add(result);
   if (!sweep.stopped) return;
-  report.results.push_back({"inference", std::string(node_subject), sweep.stopped->outcome(), sweep.stopped->what()});
+  report.results.push_back({serving_check, std::string(node_subject), sweep.stopped->outcome(), sweep.stopped->what()});
   report.interrupted = sweep.stopped->outcome() == Outcome::Interrupted;
 }
 

@@ -33,6 +33,7 @@ struct Point {
   Group group;
   int concurrency = 0, requests = 0;
   std::string skipped;  ///< why it was not run
+  int unfinished = 0;   ///< requests that an interrupt cut off or left unsent; they are not among `requests`
 
   double seconds = 0;
   int completed = 0, good = 0;

@@ -44,6 +44,8 @@ void add_own_keys(Json& json, const Point& point, const Conditions& conditions) 
   json["random_input_len"] = or_null(point.group.input > 0, point.group.input);
   json["random_output_len"] = point.group.output;
   json["itl_measures"] = "the gap between chunks";
+  json["interrupted"] = point.unfinished > 0;
+  json["unfinished"] = point.unfinished;
   json["total_chunks"] = point.chunks;
   json["total_cached_tokens"] = or_null(point.cached_tokens.has_value(), point.cached_tokens.value_or(0));
   json["failures"] = Json::array();
@@ -60,14 +62,16 @@ void add_own_keys(Json& json, const Point& point, const Conditions& conditions) 
 
 std::string to_json(const Point& point, const SweepPlan& plan, const Conditions& conditions) {
   const char* backend = plan.api == Api::Chat ? "openai-chat" : "openai";
-  const auto rate = [&](std::int64_t count) { return static_cast<double>(count) / point.seconds; };
+  const auto rate = [&](std::int64_t count) {
+    return or_null(point.unfinished == 0, static_cast<double>(count) / point.seconds);
+  };
   Json json{{"date", conditions.date},
             {"backend", backend},
             {"endpoint_type", backend},
             {"label", nullptr},
             {"model_id", conditions.model},
             {"tokenizer_id", conditions.model},
-            {"num_prompts", point.requests},
+            {"num_prompts", point.requests + point.unfinished},
             {"request_rate", plan.rate ? Json(*plan.rate) : Json("inf")},
             {"burstiness", plan.burstiness},
             {"max_concurrency", point.concurrency},

@@ -71,7 +71,9 @@ class Sweeper {
       hopeless_ = fmt::format("{} at concurrency {}",
                               point.completed == 0 ? "no request completed" : "the server stalled", concurrency);
     }
-    return sweep_.points.emplace_back(std::move(point));
+    const Point& kept = sweep_.points.emplace_back(std::move(point));
+    if (kept.unfinished > 0) throw Failure(Outcome::Interrupted, "the run was interrupted");
+    return kept;
   }
 
   void search(const Group& group) {

@@ -4,6 +4,7 @@
 #include <set>
 #include <utility>
 
+#include "core/check_traits.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "render/report_sheets.hpp"
@@ -22,6 +23,14 @@ Place place_of(const Labels& labels) {
   return {to_number(fact(labels, "group")).value_or(0), to_number(fact(labels, "concurrency")).value_or(0)};
 }
 
+/// "GPU" or "NPU"
+std::string device_word(std::span<const Report> reports) {
+  const auto has_npus = [](const Report& each) {
+    return !each.inventory.devices.empty() && each.inventory.devices.front().subject.starts_with("npu");
+  };
+  return std::all_of(reports.begin(), reports.end(), has_npus) ? "NPU" : "GPU";
+}
+
 std::vector<Column> columns_of(std::span<const Report> reports) {
   std::set<double> percentiles;
   for (const Report& report : reports) {
@@ -32,6 +41,7 @@ std::vector<Column> columns_of(std::span<const Report> reports) {
   }
   std::vector<Column> columns{{"completed", "", "completed", "done"},
                               {"failed", "", "failed", "failed"},
+                              {"unfinished", "", "unfinished", "unfinished"},
                               {"output_throughput", "", "output throughput (tokens/s)", "tokens/s"},
                               {"total_throughput", "", "total throughput (tokens/s)"},
                               {"request_throughput", "", "request throughput (requests/s)", "req/s"},
@@ -48,10 +58,10 @@ std::vector<Column> columns_of(std::span<const Report> reports) {
                                            : upper(metric)});
     }
   }
-  columns.insert(columns.end(), {{"power", "", "GPU power (W)", "W"},
+  columns.insert(columns.end(), {{"power", "", device_word(reports) + " power (W)", "W"},
                                  {"tokens_per_joule", "", "efficiency (tokens/J)", "tokens/J"},
                                  {"throttled", "", "throttled (%)", "throttled %"},
-                                 {"temperature", "", "GPU temperature (°C)"},
+                                 {"temperature", "", device_word(reports) + " temperature (°C)"},
                                  {"duration", "", "duration (s)"},
                                  {"input_tokens", "", "total input (tokens)"},
                                  {"output_tokens", "", "total output (tokens)"},
@@ -64,8 +74,14 @@ SheetCell length_of(const std::string& label) {
   return to_number(label) ? SheetCell(*to_number(label)) : SheetCell(label);
 }
 
-std::string result_at(const Report& report, const Place& place) {
+bool is_unfinished(const Report& report, const Labels& labels) {
+  return report.find("inference.unfinished", node_subject, labels) != nullptr;
+}
+
+std::string result_at(const Report& report, const Labels& labels) {
+  const Place place = place_of(labels);
   std::optional<Status> worst;
+  if (is_unfinished(report, labels)) worst = Status::Missing;
   for (const Finding& each : report.findings) {
     if (each.metric.starts_with("inference.") && place_of(each.labels) == place)
       worst = std::max(worst.value_or(each.status), each.status);
@@ -81,8 +97,10 @@ std::string slo_at(const Report& report, const Labels& labels) {
   return best != nullptr && best->reading.value == place_of(labels).second ? "met, highest" : "met";
 }
 
-std::string remark_at(const Report& report, const Place& place) {
+std::string remark_at(const Report& report, const Labels& labels) {
+  const Place place = place_of(labels);
   std::vector<std::string> remarks;
+  if (is_unfinished(report, labels)) remarks.emplace_back("the point was interrupted");
   for (const Finding& each : report.findings) {
     if (each.status != Status::Pass && each.metric.starts_with("inference.") && place_of(each.labels) == place)
       remarks.push_back(each.message);
@@ -99,21 +117,22 @@ std::map<Place, Labels> points_of(const Report& report) {
   return points;
 }
 
-Sheet::Record record_at(const Report& report, const Labels& labels, const std::vector<Column>& columns) {
+Sheet::Record record_at(const Report& report, const Labels& labels, const std::vector<Column>& columns,
+                        const std::string& device) {
   const Place place = place_of(labels);
-  const PlannedCheck* check = report.scope.find("inference");
+  const PlannedCheck* check = report.scope.find(serving_check);
   const Facts settings = check != nullptr ? check->settings : Facts{};
   Sheet::Record record{{"notice", row_notice(report)},
                        {"group", place.first},
                        {"input (tokens)", length_of(fact(labels, "input"))},
                        {"output (tokens)", length_of(fact(labels, "output"))},
                        {"concurrency", place.second},
-                       {"result", result_at(report, place)},
+                       {"result", result_at(report, labels)},
                        {"SLO", slo_at(report, labels)},
                        {"model", fact(settings, "model")},
-                       {"GPU", fact(settings, "gpu")},
+                       {device, fact(settings, "gpu")},
                        {"node", report.node},
-                       {"remark", remark_at(report, place)}};
+                       {"remark", remark_at(report, labels)}};
   for (const Column& column : columns) {
     Labels wanted = labels;
     if (!column.figure.empty()) wanted["figure"] = column.figure;
@@ -148,7 +167,8 @@ Sheet serving_sheet(std::span<const Report> reports, const std::string& group) {
   const std::vector<Column> columns = columns_of(reports);
   Sheet sheet{"inference", {"notice", "group", "input (tokens)", "output (tokens)", "concurrency", "result", "SLO"}};
   for (const Column& column : columns) sheet.header.push_back(column.title);
-  sheet.header.insert(sheet.header.end(), {"model", "GPU", "node", "remark"});
+  const std::string device = device_word(reports);
+  sheet.header.insert(sheet.header.end(), {"model", device, "node", "remark"});
 
   std::vector<Chart::Series> groups;
   for (const Report& report : reports) {
@@ -162,7 +182,7 @@ Sheet serving_sheet(std::span<const Report> reports, const std::string& group) {
                           .first_row = sheet.rows.size()});
       }
       groups.back().last_row = sheet.rows.size();
-      sheet.add(record_at(report, labels, columns));
+      sheet.add(record_at(report, labels, columns, device));
     }
   }
   sheet.drop_empty_columns();

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
+#include "core/check_traits.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "render/report_sheets.hpp"
@@ -139,7 +140,9 @@ void add_points(Table& table, const Report& report) {
                                       {"TTFT median (ms)", "TTFT {} ms"},
                                       {"TPOT median (ms)", "TPOT {} ms"},
                                       {"GPU power (W)", "{} W"},
+                                      {"NPU power (W)", "{} W"},
                                       {"failed", "{} failed"},
+                                      {"unfinished", "{} unfinished"},
                                       {"SLO", "SLO {}"}}) {
       if (!is_among(cell(title), {"", "0"})) figures.push_back(replace_all(form, "{}", cell(title)));
     }
@@ -156,7 +159,7 @@ std::string describe_node(const Inventory& inventory) {
   std::vector<std::string> parts;
   parts.reserve(models.size() + 2);
   for (const auto& [model, count] : models) parts.push_back(fmt::format("{} x {}", count, model));
-  if (models.empty()) parts.emplace_back("no GPU");
+  if (models.empty()) parts.emplace_back("no device");
   if (inventory.host.contains("driver")) parts.push_back("driver " + inventory.host.at("driver"));
   return join(parts, ", ");
 }
@@ -180,7 +183,7 @@ Sheet sheet_of(PartName part, const Report& report) {
 Table summary_table(const std::map<PartName, Report>& parts) {
   Table table{"Summary", {"part", "test", "result", "figures"}};
   for (const auto& [part, report] : parts) {
-    const PlannedCheck* sweep = report.scope.find("inference");
+    const PlannedCheck* sweep = report.scope.find(serving_check);
     table.rows.push_back({part_names[part], "", verdict_names[report.verdict()],
                           part == PartName::Baseinfo ? describe_node(report.inventory)
                           : sweep != nullptr         ? fact(sweep->settings, "model")

@@ -104,6 +104,27 @@ def test_a_merge_does_not_overwrite_a_report_that_it_reads(assay, nodes):
     assert "would overwrite" in assay("fleet merge nodes --output nodes/n1.json").err
 
 
+@pytest.mark.parametrize(
+    "command",
+    [
+        "fleet merge nodes --hostfile mine.txt --output mine.txt",
+        "judge nodes/n1.json --profile mine.txt --output mine.txt",
+        "bench jitter --simulate h100x8 --profile mine.txt --csv mine.txt",
+    ],
+)
+def test_no_file_that_a_flag_names_is_overwritten(assay, nodes, command):
+    assay.write("mine.txt", "extends: default\n")
+    assert "would overwrite mine.txt" in assay(command).err
+
+
+def test_a_card_that_fails_in_its_own_report_is_listed_with_its_make(assay):
+    assay("accept --simulate h100x8 --test ports,rdma --fault ib-slow@4 --node-name n1 --output n1.json")
+    (card,) = [
+        part for part in assay("fleet merge n1.json --json").report["inventory"]["parts"] if part["kind"] == "port"
+    ]
+    assert (card["name"], card["facts"]["model"]) == ("n1/mlx5_4", "SIMULATED")
+
+
 def test_a_baseline_passes_its_fleet_and_fails_a_slower_gpu(assay, nodes):
     assay.write("nodes/bad.json", assay(f"{ACCEPT} bad --fault slow-hbm@0").out)
     made = assay("fleet baseline nodes --margin 4 --output site.yaml")

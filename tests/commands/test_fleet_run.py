@@ -3,6 +3,7 @@
 import contextlib
 import json
 import os
+import re
 import shlex
 import shutil
 import signal
@@ -159,6 +160,65 @@ def test_two_nodes_cannot_tell_which_end_is_bad_so_neither_passes(assay, run):
     result = assay(f"{run} --nodes n[1-2] --between rdma --fault n1/ib-slow@2")
     assert result.subjects("fail") == {"n1/mlx5_2->n2/mlx5_2"}
     assert set(verdicts(result).values()) == {"INCOMPLETE"}
+
+
+def test_a_rail_is_known_by_its_place_and_a_bad_card_by_its_own_guid(assay, run):
+    assay(f"{run} --nodes n[1-3] --between rdma --rounds all")
+    for file in assay.folder.glob("run/between/*/*.json"):
+        report = json.loads(file.read_text().replace("mlx5_", f"{file.stem}_card"))
+        for each in report["measurements"]:
+            if each["metric"] == "rdma.card":
+                each["detail"] = "guid-of-" + each["subject"]
+            if each["metric"] == "rdma.bandwidth" and each["subject"] == "n1_card5":
+                each["value"] /= 2
+        file.write_text(json.dumps(report))
+    assert assay("fleet merge run --json").subjects("fail") == {"n1/n1_card5"}
+    assert "guid-of-n1_card5" in assay("fleet merge run").out.split("Parts to return")[1]
+
+
+def test_a_resume_cannot_forgive_a_failure(assay, run):
+    strict = "extends: default\nrules:\n  - {id: floor, metric: copy.bandwidth, min: 1e6, unit: GB/s}\n"
+    assay.write("site.yaml", strict)
+    assay.write("config.yaml", "profile: site.yaml\nlevel: standard\n")
+    assert assay(f"{run} --nodes n1 --between none --config config.yaml").rules("fail") == {"floor"}
+    record = (assay.folder / "run/run.yaml").read_text()
+
+    def refusal(flags=""):
+        result = assay("fleet run --resume run " + flags)
+        assert result.code == 2 and (assay.folder / "run/run.yaml").read_text() == record
+        return result.err
+
+    assert "forgives the failure of n1/gpu0 (floor)" in refusal("--profile h100-sxm")
+    assert "--copy-size" in refusal("--copy-size 1MiB")
+    assay.write("site.yaml", strict.replace("1e6", "1"))
+    assert "forgives" in refusal()
+    assay.write("site.yaml", strict.replace("1e6", "2e6"))
+    assay.write("config.yaml", "profile: site.yaml\nlevel: quick\n")
+    assert "--level" in refusal()
+    assert assay("fleet run --resume run --level standard").code == 1
+
+
+def test_values_of_env_are_private_and_outlast_a_resume(assay, run):
+    node = assay.write("node", f'#!/bin/bash\nexec {assay.program} "$@" < <(tee -a {assay.folder}/jobs)\n')
+    node.chmod(0o755)
+    record, private, jobs = (assay.folder / name for name in ("run/run.yaml", "run/private.yaml", "jobs"))
+
+    def holders():
+        return [file for file in assay.folder.glob("run/**/*.*") if "s3cret" in file.read_text()]
+
+    def resume():
+        jobs.unlink()
+        assert assay("fleet run --resume run").code == 3 and "EKEY=s3cret\0" in jobs.read_text()
+        assert holders() == [private] and private.stat().st_mode & 0o077 == 0
+
+    flags = f"--nodes n1 --between none --fault busy@0 --program {node} --env KEY=s3cret"
+    assert assay(f"{run} {flags}").code == 3 and holders() == [private]
+    resume()
+    private.unlink()
+    assert "give each --env again" in assay("fleet run --resume run").err
+    # Older versions kept the value in the record, and no settings.
+    record.write_text(re.sub(r"settings:\n(  .*\n)*", "", record.read_text()).replace('"KEY"', '"KEY=s3cret"'))
+    resume()
 
 
 def test_a_port_that_goes_down_after_its_nodes_own_test_fails(assay, run):

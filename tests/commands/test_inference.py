@@ -132,6 +132,29 @@ def test_a_silent_server_is_not_sent_the_rest(server, bench):
     assert result.code == 1 and figure(result, "failed") == 100 and len(server.requests) < 5
 
 
+@pytest.mark.parametrize("second, code, result", [(healthy, 3, "missing"), (lambda body: [token(), CUT], 1, "fail")])
+def test_ctrl_c_keeps_the_unfinished_point_and_gives_it_no_rate(assay, server, second, code, result):
+    def interrupt(body):
+        process.send_signal(signal.SIGINT)
+        return [CUT]  # as a server does that the same Ctrl-C stops
+
+    server.script = lambda body: [healthy, second, interrupt][len(server.requests) - 1](body)
+    assay.write("mine.yaml", "rules:\n  - {id: floor, metric: inference.output_throughput, min: 1e9, unit: tokens/s}\n")
+    process = assay.start(f"bench inference {server.flags} -c 1,2 -M 5 -o 2 --profile mine.yaml --json")
+    ended = assay.finish(process)
+    assert ended.code == code and "floor" in ended.rules("missing") and ended.measurements("inference.ttft")
+    (point,) = points(assay)
+    assert (point["interrupted"], point["unfinished"], point["output_throughput"]) == (True, 3, None)
+    assert (point["num_prompts"], point["completed"] + point["failed"]) == (5, 2)
+    ((row,),) = map(read_csv, assay.folder.rglob("*.csv"))
+    assert (row["result"], row["unfinished"]) == (result, "3") and "interrupted" in row["remark"]
+
+
+def test_a_prompt_may_outgrow_the_sockets_buffer(server, bench):
+    assert bench("-c 1 -M 2 -i 1000000 -o 2 --timeout 0").code == 0
+    assert [len(body["prompt"]) for body in server.requests] == [1000000] * 2
+
+
 def test_a_request_that_takes_too_long_ends(server, bench):
     server.script = lambda body: itertools.cycle([token(), 0.05])
     assert "timed out" in bench("-c 1 -M 1 --timeout 0.3").messages("fail")

@@ -77,6 +77,20 @@ def test_all_parts_make_one_workbook_and_one_table(assay, server, path):
     assert assay(f"judge {only(assay, 'summary_*.json')}").code == 0
 
 
+def test_a_sheet_too_wide_for_a_page_prints_on_several(assay, server):
+    assert assay(f"{SUITE} --inference {server.flags} -c 1,2 -M 1 -o 2").code == 0
+    (wide,) = Workbook(only(assay, "summary_*.xlsx")).pages
+    assert wide.find("{*}pageSetup").get("scale") == "70" and wide.find(".//{*}pageSetUpPr") is None
+    assay(f"report {only(assay, 'summary_*.json')} --output report.xlsx")
+    assert Workbook(assay.folder / "report.xlsx").pages[-1].find(".//{*}pageSetUpPr").get("fitToPage") == "1"
+
+
+def test_a_sweep_on_npus_speaks_of_no_gpu(assay, server):
+    result = assay(f"suite --simulate ascend910bx8 --inference {server.flags} -c 1 -M 1 -o 2 --json")
+    ((row,),) = Workbook(only(assay, "summary_*.xlsx")).sheets.values()
+    assert "NPU" in row and "GPU" not in str(row) + result.messages("pass")
+
+
 def test_a_workbook_holds_its_own_run_only(assay, server):
     command = f"suite --inference {server.flags} -o 1 -M 1 -c "
     for process in [assay.start(command + level) for level in "123"]:
@@ -114,7 +128,7 @@ def test_ctrl_c_keeps_what_was_measured(assay, server, path):
     result = assay.finish(process)
     assert result.code == 3 and "INTERRUPTED" in result.out
     inference, baseinfo = Workbook(only(assay, "summary_*.xlsx")).sheets.values()
-    assert [row.get("concurrency") for row in inference] == [1, None] and len(baseinfo) > 50
+    assert [row.get("concurrency") for row in inference] == [1, 2, None] and len(baseinfo) > 50
     assert "INTERRUPTED" in inference[0]["notice"] and only(assay, "inference/*_c1.json")
 
 

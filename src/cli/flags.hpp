@@ -1,0 +1,31 @@
+#pragma once
+
+// The flags that several commands have, and how any flag's value is read.
+
+#include "cli/command.hpp"
+#include "core/error.hpp"
+
+namespace assay {
+
+inline Option profile_option() {
+  return {"profile", Option::Kind::Value, "NAME|FILE",
+          "The limits to judge by; by default those of the devices' model"};
+}
+
+/// `what` is "the report".
+inline Option json_option(const std::string& what) {
+  return {"json", Option::Kind::Flag, "", "Print " + what + " as JSON, and nothing else, on standard output", "Output"};
+}
+
+/// The flag's value or else `fallback`, through `parse`, whose complaint gets the flag's name before it.
+template <class Parse>
+auto read_flag(const Arguments& arguments, const std::string& name, const std::string& fallback, const Parse& parse) {
+  const std::string text = arguments.value(name, fallback);
+  try {
+    return parse(text);
+  } catch (const InputError& error) {
+    throw InputError("--" + name + ": " + error.what());
+  }
+}
+
+}  // namespace assay

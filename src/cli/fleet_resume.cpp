@@ -1,0 +1,139 @@
+// What a run of `assay fleet run` keeps of its flags, and what a resume may change in them.
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "cli/catalog.hpp"
+#include "cli/fleet_run.hpp"
+#include "cli/run.hpp"
+#include "core/text.hpp"
+#include "fleet/resume.hpp"
+#include "judge/profile_loader.hpp"
+#include "os/files.hpp"
+
+namespace assay {
+namespace {
+
+using Words = std::vector<std::string>;
+
+std::string variable_of(const std::string& setting) { return setting.substr(0, setting.find('=')); }
+
+/// The record has only their names, unless an older version wrote it.
+Words recall_environment(const fleet::RunFolder& folder, Words settings) {
+  const Words kept = folder.read_environment();
+  for (std::string& setting : settings) {
+    if (contains(setting, "=")) continue;
+    // Of two, the last counts.
+    const auto found =
+        std::find_if(kept.rbegin(), kept.rend(), [&](const std::string& each) { return variable_of(each) == setting; });
+    if (found == kept.rend()) {
+      throw InputError(fmt::format("the run had --env {}, whose value {} no longer holds; give each --env again",
+                                   setting, folder.path()));
+    }
+    setting = *found;
+  }
+  return settings;
+}
+
+/// The file of --config may have changed since.
+Request recorded_request(const fleet::RunRecord& record) {
+  Arguments before{record.settings};
+  before.given.insert(record.flags.begin(), record.flags.end());
+  return read_node_request(before, record.settings.empty() ? config_of(before) : Config{});
+}
+
+Facts knobs_of(const Request& request, const std::string& check) {
+  Facts knobs = request.knobs.contains(check) ? request.knobs.at(check) : Facts{};
+  std::erase_if(knobs, [](const auto& knob) { return knob.second.empty(); });
+  return knobs;
+}
+
+/// The option by which `now` leaves out some of what the run had, or "".
+std::string narrowed_option(const fleet::RunRecord& record, const Arguments& now) {
+  const Request earlier = recorded_request(record), later = read_node_request(now, config_of(now));
+  if (later.level < earlier.level) return "level";
+  const Plan old_plan = make_plan(earlier), plan = make_plan(later);
+  for (const PlannedCheck& check : old_plan.scope.checks) {
+    if (plan.scope.find(check.name) == nullptr) return "test";
+  }
+  for (const std::string& check : record.between) {
+    if (!is_among(check, read_between(now))) return "between";
+  }
+  return Arguments{record.flags}.values("devices") == now.values("devices") ? "" : "devices";
+}
+
+/// The option by which `now` runs one of the run's checks otherwise, or "". Some only help nodes to reach each other.
+std::string changed_setting(const fleet::RunRecord& record, const Arguments& now) {
+  const Request earlier = recorded_request(record), later = read_node_request(now, config_of(now));
+  const Plan old_plan = make_plan(earlier);
+  for (const Check& check : all_checks()) {
+    if (!fleet_runs(check.name, old_plan, record.between)) continue;
+    const Facts was = knobs_of(earlier, check.name), is = knobs_of(later, check.name);
+    for (const Knob& knob : check.knobs) {
+      if (!is_among(knob.name, {"timeout", "gid-index", "traffic-class"}) &&
+          fact(was, knob.name) != fact(is, knob.name))
+        return check.name + "-" + knob.name;
+    }
+  }
+  return "";
+}
+
+[[noreturn]] void refuse(const std::string& option) {
+  throw InputError(
+      fmt::format("with this --{}, a part that failed could pass without being tested as before; keep the run's, or "
+                  "start a new run",
+                  option));
+}
+
+/// A failure is cleared only by passing the test that it failed.
+void protect_failures(const fleet::RunFolder& folder, const fleet::RunRecord& record, const Arguments& now) {
+  const fleet::Reader saved(report_catalog());
+  const Words failed = fleet::failed_reports(folder, saved);
+  if (failed.empty() && !fleet::has_failed(folder, saved)) return;
+  if (const std::string option = changed_setting(record, now); !option.empty()) refuse(option);
+  const std::string profile = now.value("profile", config_of(now).profile.value_or("default"));
+  const std::string forgiven = fleet::forgiven_failure(failed, saved, fleet::Reader(report_catalog(), profile));
+  if (forgiven.empty()) return;
+  throw InputError(fmt::format("the profile {} forgives the failure of {}; keep the run's limits, or start a new run",
+                               profile, forgiven));
+}
+
+}  // namespace
+
+fleet::RunRecord recall_run(const fleet::RunFolder& folder, Arguments& arguments) {
+  if (!folder.exists()) throw InputError(fmt::format("--resume: {} is not the folder of a run", folder.path()));
+  for (const char* option : {"nodes", "hostfile", "output-dir"}) {
+    if (arguments.has(option))
+      throw InputError(fmt::format("--resume takes its nodes and its folder from the run; leave --{} out", option));
+  }
+  fleet::RunRecord record = folder.read_record();
+  if (arguments.has("simulate") && !record.flags.contains("simulate"))
+    throw InputError("that run is real, and cannot be resumed with --simulate");
+  if (!arguments.has("env") && record.flags.contains("env"))
+    arguments.given["env"] = recall_environment(folder, record.flags.at("env"));
+  arguments.given.insert(record.flags.begin(), record.flags.end());
+  if (const std::string option = narrowed_option(record, arguments); !option.empty()) refuse(option);
+  protect_failures(folder, record, arguments);
+  return record;
+}
+
+void record_flags(Arguments arguments, fleet::RunRecord& record) {
+  const Request request = read_node_request(arguments, config_of(arguments));
+  record.settings = {{"level", {level_names[request.level]}}};
+  for (const Check& check : all_checks()) {
+    for (const auto& [name, value] : knobs_of(request, check.name)) record.settings[check.name + "-" + name] = {value};
+  }
+  for (const char* option : {"resume", "nodes", "hostfile", "output-dir"}) arguments.given.erase(option);
+  for (const Option& option : output_options()) arguments.given.erase(option.name);
+  for (const char* file : {"config", "profile", "ssh-config"}) {
+    if (arguments.has(file) && !is_among(lower(arguments.value(file)), profile_names()))
+      arguments.given[file] = {real_path(arguments.value(file))};
+  }
+  if (arguments.has("env")) {
+    for (std::string& setting : arguments.given["env"]) setting = variable_of(setting);
+  }
+  record.flags = std::move(arguments.given);
+}
+
+}  // namespace assay
