@@ -2,6 +2,9 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
+#include "core/hostlist.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 
@@ -28,6 +31,7 @@ std::vector<RdmaPort> list_rdma_ports(const Context& context) {
       port.layer = lower(system.attribute(port.folder + "link_layer"));
     }
   }
+  std::ranges::sort(ports, comes_before, &RdmaPort::subject);
   return ports;
 }
 

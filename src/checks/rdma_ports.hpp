@@ -15,7 +15,7 @@ struct RdmaPort {
   std::string card_folder() const { return "/sys/class/infiniband/" + card; }
 };
 
-/// The ports in sysfs, without those that the ports check's `exclude` names: nothing of theirs is opened.
+/// The ports in sysfs, mlx5_2 before mlx5_10, without those that `exclude` names: nothing of theirs is opened.
 std::vector<RdmaPort> list_rdma_ports(const Context& context);
 
 }  // namespace assay

@@ -84,6 +84,14 @@ def test_two_nodes_satisfy_the_contract_and_both_keep_the_results(assay, free_po
         assert {"term": "Two nodes", "extent": "covered"} in result.report["coverage"]
 
 
+def test_ports_are_taken_in_the_order_of_their_numbers(node):
+    for card in "mlx5_10", "mlx5_2":
+        add_port(node, card)
+    result = node("bench rdma", PATH=install_perftest(node))
+    for metric in "rdma.card", "rdma.faults":
+        assert [m["subject"] for m in result.measurements(metric)] == ["mlx5_2", "mlx5_10"]
+
+
 def test_lost_pings_fail_both_nodes(node, assay, free_port):
     add_port(node, "mlx5_0")
     node.tool("ibping", '[ "$1" != -S ] || exec sleep 600; echo "100 packets transmitted, 97 received, 3% packet loss"')
