@@ -1,24 +1,18 @@
 """What the tests of top, exporter and soak share."""
 
 import re
-import time
 import urllib.request
 from dataclasses import dataclass
+
+from waiting import wait_until
+
+eventually = wait_until
 
 HOSTILE = b'a"b\\c\n\x1b[31m\xff\xe4\xb8\xad'
 HOSTILE_SHOWN = 'a"b\\c\\x0a\\x1b[31m\\xff中'
 
 # Loopback servers are never reached through a proxy.
 open_url = urllib.request.build_opener(urllib.request.ProxyHandler({})).open
-
-
-def eventually(probe, seconds=40):
-    """The probe's first answer that is true."""
-    give_up = time.monotonic() + seconds
-    while not (answer := probe()):
-        assert time.monotonic() < give_up, "it never came to be"
-        time.sleep(0.05)
-    return answer
 
 
 def add_process(node, pid, name=b"train", command=b"python\0train.py\0", started=500, parent=1, cgroup="0::/\n"):
@@ -75,7 +69,7 @@ class Exporter:
             return Metrics(response.read().decode())
 
     def wait_for(self, holds):
-        return eventually(lambda: holds(metrics := self.scrape()) and metrics)
+        return wait_until(lambda: holds(metrics := self.scrape()) and metrics)
 
     def stop(self):
         self.process.terminate()

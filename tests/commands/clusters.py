@@ -7,10 +7,10 @@ import random
 import shutil
 import socket
 import subprocess
-import time
 from pathlib import Path
 
 import pytest
+from waiting import wait_until
 
 NODES = ["n1", "n2", "n3", "n4"]
 
@@ -23,14 +23,6 @@ def free_port():
             probe.bind(("127.0.0.1", port))
             next_probe.bind(("127.0.0.1", port + 257))
             return port
-
-
-def wait_until(condition, what, seconds=120):
-    give_up = time.monotonic() + seconds
-    while not (result := condition()):
-        assert time.monotonic() < give_up, f"gave up waiting for {what}"
-        time.sleep(0.05)
-    return result
 
 
 def program(name):

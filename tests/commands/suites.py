@@ -1,10 +1,10 @@
 """What the tests of `assay test` and `assay run` share."""
 
 import json
-import time
 from pathlib import Path
 
 import pytest
+from waiting import wait_until
 
 
 @pytest.fixture(autouse=True)
@@ -41,13 +41,6 @@ def statuses(result):
 
 def log_of(assay, test):
     return (assay.folder / test["attempts"][-1]["log"]).read_text()
-
-
-def wait_until(condition):
-    give_up = time.monotonic() + 120
-    while not condition():
-        assert time.monotonic() < give_up
-        time.sleep(0.01)
 
 
 def await_files(*names):

@@ -10,7 +10,8 @@ import urllib.parse
 import urllib.request
 
 import pytest
-from monitoring import HOSTILE, HOSTILE_SHOWN, Exporter, Scenario, add_process, eventually, open_url
+from monitoring import HOSTILE, HOSTILE_SHOWN, Exporter, Scenario, add_process, open_url
+from waiting import wait_until
 
 needs_prometheus = pytest.mark.skipif(not shutil.which("promtool"), reason="Prometheus is not installed")
 BUSY = "assay_process_gpu_busy_seconds_total"
@@ -89,7 +90,7 @@ def test_every_tick_counts_once_at_any_interval_and_prometheus_sees_it(export, a
                 except OSError:
                     return None
 
-            assert float(eventually(stored)[0]["value"][1]) == pytest.approx(4, rel=0.02)
+            assert float(wait_until(stored)[0]["value"][1]) == pytest.approx(4, rel=0.02)
         finally:
             prometheus.kill()
 

@@ -6,7 +6,8 @@ import signal
 import stat
 
 import pytest
-from suites import ALONE, alive, await_files, own_leases, pid_in, uuids, wait_until, yaml_suite  # noqa: F401
+from suites import ALONE, alive, await_files, own_leases, pid_in, uuids, yaml_suite  # noqa: F401
+from waiting import wait_until
 
 
 def run(script, *flags):

@@ -4,7 +4,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from monitoring import Scenario, eventually
+from monitoring import Scenario
+from waiting import wait_until
 
 SOAK = "soak --simulate h100x8 --json"
 
@@ -21,7 +22,7 @@ def wait_for_samples(path, count):
         except sqlite3.Error:
             return False
 
-    eventually(enough)
+    wait_until(enough)
 
 
 def stretch(path, seconds, *statements):

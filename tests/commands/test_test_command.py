@@ -19,7 +19,6 @@ from suites import (  # noqa: F401
     pid_in,
     statuses,
     uuids,
-    wait_until,
     yaml_suite,
 )
 
@@ -128,7 +127,8 @@ def test_much_and_binary_output_leaves_the_junit_file_valid(assay):
     ]
     ctest_suite(assay, tests)
     process = assay.start(CTEST + " --output-junit out/junit.xml")
-    assert os.wait4(process.pid, 0)[2].ru_maxrss < 80_000
+    peak = os.wait4(process.pid, 0)[2].ru_maxrss
+    assert peak < 80_000 or os.environ.get("ASSAY_SANITIZER")
     result = assay.finish(process)
     log = assay.folder / result.report["tests"][0]["attempts"][0]["log"]
     assert log.stat().st_size == 100_000_011

@@ -4,7 +4,8 @@ import shutil
 import subprocess
 
 import pytest
-from monitoring import HOSTILE, HOSTILE_SHOWN, add_process, eventually
+from monitoring import HOSTILE, HOSTILE_SHOWN, add_process
+from waiting import wait_until
 
 
 def first_gpu(result):
@@ -94,7 +95,7 @@ class Terminal:
     def press(self, *keys, expect, absent="\0"):
         if keys:
             self.tmux("send-keys", *keys)
-        return eventually(
+        return wait_until(
             lambda: expect in (screen := self.tmux("capture-pane", "-p")) and absent not in screen and screen
         )
 
