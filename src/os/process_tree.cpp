@@ -16,9 +16,9 @@ namespace {
 
 /// Runs in the parent's memory, so it makes only system calls. It returns where one fails.
 void become(const Launch& launch, char* const* arguments) {
-  ::prctl(PR_SET_PDEATHSIG, SIGKILL);
-  ::setpgid(0, launch.group);
-  for (const int number : {SIGPIPE, SIGTTOU}) std::signal(number, SIG_DFL);
+  for (const int number : {SIGPIPE, SIGTTOU, SIGTERM}) std::signal(number, SIG_DFL);
+  ::prctl(PR_SET_PDEATHSIG, launch.death_signal);
+  launch.own_session ? ::setsid() : ::setpgid(0, launch.group);
   sigset_t none;
   ::sigemptyset(&none);
   ::sigprocmask(SIG_SETMASK, &none, nullptr);
@@ -33,6 +33,7 @@ std::optional<pid_t> spawn(const Launch& launch) {
   arguments.reserve(launch.command.size() + 1);
   for (const std::string& word : launch.command) arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
+  std::signal(SIGCHLD, SIG_DFL);  // where our own parent left it ignored, no child could be waited for
   // posix_spawn cannot ask for the signal on a parent's death, and fork would copy the page tables.
   volatile int error = 0;
   const pid_t child = ::vfork();  // NOLINT(bugprone-unsafe-functions)

@@ -3,6 +3,7 @@
 #include <sys/types.h>
 
 #include <array>
+#include <csignal>
 #include <optional>
 #include <string>
 #include <vector>
@@ -13,10 +14,12 @@ struct Launch {
   std::vector<std::string> command;  ///< looked up in PATH; no shell is involved
   std::string folder;                ///< "" for the current one
   std::array<int, 3> streams{0, 1, 2};
-  pid_t group = 0;  ///< the process group to join; 0 for a new one
+  pid_t group = 0;             ///< the process group to join; 0 for a new one
+  bool own_session = false;    ///< instead of that
+  int death_signal = SIGKILL;  ///< what it gets when this process dies
 };
 
-/// Starts a child that is killed when this process dies. Nothing, with errno set, where it cannot be executed.
+/// Starts a child. Nothing, with errno set, where it cannot be executed.
 std::optional<pid_t> spawn(const Launch& launch);
 
 /// Signals every process below this one, and returns how many there were.

@@ -1,11 +1,10 @@
 #pragma once
 
-#include <sys/types.h>
-
 #include <optional>
 #include <string>
 #include <vector>
 
+#include "os/child_process.hpp"
 #include "os/descriptor.hpp"
 
 namespace assay {
@@ -25,13 +24,13 @@ class RemoteProcess {
   explicit RemoteProcess(const Options& options);
   RemoteProcess(const RemoteProcess&) = delete;
   RemoteProcess& operator=(const RemoteProcess&) = delete;
-  ~RemoteProcess();
+  ~RemoteProcess() { end_input(); }
 
   /// Nothing while it runs. A signal gives 128 plus its number.
-  std::optional<int> exit_status();
+  std::optional<int> exit_status() { return process_->exit_status(); }
 
   void end_input() { input_ = Descriptor(); }
-  void signal(int number);
+  void signal(int number) { process_->signal(number); }
 
   std::string output() const;
   std::string errors() const;  ///< of a long text, its end
@@ -39,8 +38,7 @@ class RemoteProcess {
 
  private:
   Descriptor input_, output_, errors_;
-  pid_t pid_ = -1;
-  std::optional<int> status_;
+  std::optional<ChildProcess> process_;
 };
 
 /// Raises the limit on open files as far as it may go.

@@ -84,6 +84,7 @@ Worker::Worker(const std::function<void(Channel&)>& body) {
   }
   channel_.emplace(Descriptor(ends[0]));
   Descriptor far_end(ends[1]);
+  std::signal(SIGCHLD, SIG_DFL);  // where our own parent left it ignored, no child could be waited for
   const pid_t parent = ::getpid();
   const pid_t child = ::fork();
   if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a worker");
@@ -109,7 +110,7 @@ std::string Worker::end(double patience) {
   const pid_t pid = std::exchange(pid_, 0);
   Clock& clock = real_clock();
   int status = 0;
-  for (const double start = clock.now(); ::waitpid(pid, &status, WNOHANG) == 0; clock.sleep(0.001)) {
+  for (const double start = clock.now(); ::waitpid(pid, &status, WNOHANG) == 0; clock.sleep(0.0002)) {
     if (clock.now() - start > patience) return "does not die";
   }
   if (!WIFSIGNALED(status)) return fmt::format("exited with status {}", WEXITSTATUS(status));
