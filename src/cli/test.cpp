@@ -87,8 +87,9 @@ class TestCommand {
     tasks_ = make_tasks(selection_, history);
     record_.notices = surprises(selection_, backend_->visibility({}));
     if (tasks_.empty())
-      record_.notices.emplace_back(request_.rerun_failed ? "none of these tests failed last time"
-                                                         : "this shard is empty");
+      record_.notices.emplace_back(request_.rerun_failed        ? "none of these tests failed last time"
+                                   : request_.filter.shards > 1 ? "this shard is empty"
+                                                                : "no tests found");
   }
 
   int show_plan() {
@@ -150,9 +151,9 @@ class TestCommand {
   void show_result(const TestRecord& test) {
     const std::string total = std::to_string(tasks_.size());
     tell(fmt::format("{:>{}}/{} {}", ++settled_, total.size(), total, result_line(record_, test)));
-    if (!is_failure(test.verdict().status)) return;
-    ++failed_;
-    if (!request_.output_on_failure || test.attempts.empty()) return;
+    const bool failed = is_failure(test.verdict().status);
+    if (failed) ++failed_;
+    if (test.attempts.empty() || !(request_.verbose || (failed && request_.output_on_failure))) return;
     const Descriptor log(::open(test.attempts.back().log.c_str(), O_RDONLY | O_CLOEXEC));
     std::string text = read_tail(log.get()).value_or("");
     if (::lseek(log.get(), 0, SEEK_END) > std::ssize(text)) say("[only the end of " + test.attempts.back().log + "]");

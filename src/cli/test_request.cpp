@@ -31,6 +31,8 @@ schedule::Filter read_filter(const Arguments& arguments) {
   if (arguments.has("exclude-regex")) filter.excluded_names = {arguments.value("exclude-regex")};
   if (is_among("", filter.labels) || is_among("", filter.excluded_labels))
     throw InputError("-L or -LE is empty; give a regular expression, or leave the flag out");
+  filter.may_match_nothing =
+      choose("value of --no-tests", arguments.value("no-tests", "error"), {"error", "ignore"}) == "ignore";
   if (arguments.has("shard")) {
     const std::vector<std::string> parts = two_parts(arguments, "shard", '/', "2/4, for the second of four");
     filter.shards = parse_count("shard", parts[1], 10'000);
@@ -55,6 +57,7 @@ Options test_options() {
              {"label-exclude", Values, "REGEX", "Not tests with a label that matches; also -LE", choice, "-LE"},
              {"rerun-failed", Flag, "", "Only tests that failed or were not run last time", choice},
              {"shard", Value, "K/N", "Only the Kth of N parts, the same on every machine", choice},
+             {"no-tests", Value, "ACTION", "Where no test is found: error (the default) or ignore", choice},
              {"parallel", Value, "N", "At most so many tests at once [as many as GPUs allow]", running, "-j"},
              {"jobs-per-gpu", Value, "N", "Let so many one-GPU tests share a GPU", running},
              {"timeout", Value, "DURATION", "For tests without their own; 0 is none", running},
@@ -62,6 +65,7 @@ Options test_options() {
              {"history", Value, "FILE", "Where durations and failures are kept [history.json in the output folder]",
               running},
              {"output-on-failure", Flag, "", "Print the output of tests that fail", output},
+             {"verbose", Flag, "", "Print each test's output when it has ended; also -VV", output, "-V,-VV"},
              {"output-junit", Value, "FILE", "Also write the results as JUnit XML", output},
              {"output-dir", Value, "DIR", "For logs, results and timeline [BUILD/Testing/assay, or assay-tests]",
               output},
@@ -76,7 +80,10 @@ TestRequest::TestRequest(const Arguments& arguments)
       dry_run(arguments.flag("dry-run")),
       json(arguments.flag("json")),
       rerun_failed(arguments.flag("rerun-failed")),
-      output_on_failure(arguments.flag("output-on-failure") || environment("CTEST_OUTPUT_ON_FAILURE") == "1") {
+      output_on_failure(
+          arguments.flag("output-on-failure") ||
+          matches_any(environment("CTEST_OUTPUT_ON_FAILURE").value_or(""), {"1", "on", "yes", "true", "y"})),
+      verbose(arguments.flag("verbose")) {
   if (arguments.has("list") && arguments.has("test-dir")) throw InputError("give a list or --test-dir, not both");
   list = arguments.value("list");
   if (list.empty()) build_folder = arguments.value("test-dir", ".");

@@ -17,7 +17,7 @@ struct TestRequest {
   int jobs = 0, jobs_per_gpu = 0, most_runs = 1;
   schedule::Repeat repeat = schedule::Repeat::UntilFail;
   std::optional<double> timeout;
-  bool dry_run, json, rerun_failed, output_on_failure;
+  bool dry_run, json, rerun_failed, output_on_failure, verbose;
 };
 
 }  // namespace assay

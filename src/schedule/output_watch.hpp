@@ -18,6 +18,8 @@ class OutputWatch {
     /// The first that matches, or -1.
     int match() const;
 
+    bool unanswered() const { return !patterns_.empty() && match() < 0; }
+
    private:
     friend OutputWatch;
     std::vector<std::pair<int, Pattern>> patterns_;
@@ -27,6 +29,9 @@ class OutputWatch {
 
   void feed(std::string_view bytes);
   void finish();
+
+  /// Whether more output could change the verdict.
+  bool undecided() const { return pass.unanswered() || fail.unanswered() || skip.unanswered(); }
 
   Search pass, fail, skip, timeout;
 

@@ -24,6 +24,10 @@ std::string TestRecord::remarks() const {
     if (attempt.verdict.status == TestStatus::GpuFault)
       all.push_back((&attempt == &attempts.back() ? "" : "rerun after ") + attempt.verdict.reason);
   }
+  if (!attempts.empty() && attempts.back().gpus_lacking > 0) {
+    const std::size_t had = attempts.back().gpus.size();
+    all.push_back(fmt::format("had only {} of the {} GPUs", had, had + attempts.back().gpus_lacking));
+  }
   if (attempts.size() > 1) all.push_back(fmt::format("{} attempts", attempts.size()));
   if (leftovers > 0) all.push_back(fmt::format("left-over processes ended: {}", leftovers));
   if (!attempts.empty() && attempts.back().ending.log_error != 0)

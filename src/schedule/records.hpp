@@ -8,7 +8,8 @@ namespace assay::schedule {
 /// One start of a test.
 struct Attempt {
   Gpus gpus;
-  double start = 0, end = 0;  ///< of its hold on the GPUs, in seconds since the run began
+  std::size_t gpus_lacking = 0;  ///< those that were taken out, where it asked for all
+  double start = 0, end = 0;     ///< of its hold on the GPUs, in seconds since the run began
   Ending ending;
   TestVerdict verdict;
   std::string log;

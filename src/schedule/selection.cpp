@@ -186,7 +186,7 @@ void reject_cycles(const Selection& selection) {
 
 Selection select_tests(Suite suite, const Filter& filter) {
   std::vector<Test>& tests = suite.tests;
-  if (tests.empty()) throw InputError("no tests found in " + suite.source);
+  if (tests.empty() && !filter.may_match_nothing) throw InputError("no tests found in " + suite.source);
   const std::size_t listed = tests.size();
   for (std::size_t i = 0; i < listed; ++i) {
     tests[i].number = i + 1;
@@ -197,7 +197,7 @@ Selection select_tests(Suite suite, const Filter& filter) {
     keep(tests, match(tests, {.excluded_names = filter.excluded_names}));
   const Links all(tests);
   Chosen chosen = match(tests, filter);
-  if (std::ranges::count(chosen, true) == 0)
+  if (std::ranges::count(chosen, true) == 0 && !filter.may_match_nothing)
     throw InputError(fmt::format("no tests found: the filters leave none of the {} in {}", listed, suite.source));
   const Chosen none(tests.size());
   complete(chosen, tests, all, none);

@@ -32,7 +32,6 @@ class Supervision {
     ::sigemptyset(&watched);
     for (const int number : {SIGCHLD, SIGTERM, SIGINT, SIGHUP}) ::sigaddset(&watched, number);
     ::sigprocmask(SIG_SETMASK, &watched, nullptr);
-    std::signal(SIGCHLD, SIG_DFL);
     signals_ = Descriptor(::signalfd(-1, &watched, SFD_CLOEXEC | SFD_NONBLOCK));
     ::prctl(PR_SET_CHILD_SUBREAPER, 1);
     ::prctl(PR_SET_PDEATHSIG, SIGTERM);
@@ -64,8 +63,7 @@ class Supervision {
     while (!concluded_ && !stopping_ && now() < deadline_) step(deadline_);
     conclude(stopping_ ? Ending::Kind::Stopped : Ending::Kind::TimedOut, 0);
     const bool exited = ending_.kind == Ending::Kind::Exited;
-    for (const double end = now() + output_grace; exited && output_ && has_children_ && !stopping_ && now() < end;)
-      step(end);
+    if (exited) await_output();
     ending_.lingers = exited && has_children_ && !test_.fixtures_setup.empty();
     if (ending_.lingers) {
       report();
@@ -84,6 +82,18 @@ class Supervision {
     ending_.kind = kind;
     ending_.code = code;
     ending_.seconds = kind == Ending::Kind::NotStarted ? 0 : now() - started_;
+  }
+
+  /// For what the command has left running. Where that could yet change the verdict, the test goes on until the output
+  /// ends, as in ctest. A fixture's server is not waited for.
+  void await_output() {
+    const auto open = [&] { return output_ && has_children_; };
+    for (const double end = now() + output_grace; open() && !stopping_ && now() < end;) step(end);
+    const auto awaited = [&] { return open() && test_.fixtures_setup.empty() && watch_.undecided(); };
+    if (!awaited()) return;
+    while (awaited() && !stopping_ && now() < deadline_) step(deadline_);
+    if (awaited()) ending_.kind = stopping_ ? Ending::Kind::Stopped : Ending::Kind::TimedOut;
+    ending_.seconds = now() - started_;
   }
 
   /// Waits for one round of news. False where there was no output.

@@ -7,6 +7,7 @@
 #include <system_error>
 
 #include "os/signals.hpp"
+#include "schedule/environment.hpp"
 #include "schedule/forecast.hpp"
 #include "schedule/keeper.hpp"
 
@@ -119,7 +120,10 @@ class TestRun {
     job.changes = test_environment(test, pool_.confinement(gpus), static_cast<int>(gpus.size()));
     job.log = settings_.log_folder + "/" + log_name(test, attempts.size() + 1);
     job.timeout = test.timeout.value_or(settings_.timeout);
-    attempts.push_back({.gpus = gpus, .start = now() - began_, .log = job.log});
+    attempts.push_back({.gpus = gpus,
+                        .gpus_lacking = test.demand.gpus == every_gpu ? pool_.gpus().size() - gpus.size() : 0,
+                        .start = now() - began_,
+                        .log = job.log});
     (running_[task] = std::move(idle_.back()))->start(job);
     idle_.pop_back();
     pool_.occupy(gpus);

@@ -69,7 +69,8 @@ Table trouble_table(const RunRecord& run) {
   for (const TestRecord& test : run.tests) {
     const TestStatus status = test.verdict().status;
     const bool disturbed = std::ranges::any_of(test.attempts, [&](const Attempt& attempt) {
-      return attempt.verdict.status != status || attempt.ending.leftovers > 0 || attempt.ending.log_error != 0;
+      return attempt.verdict.status != status || attempt.gpus_lacking > 0 || attempt.ending.leftovers > 0 ||
+             attempt.ending.log_error != 0;
     });
     if (test.settled && (is_failure(status) || is_missing(status) || disturbed)) {
       table.rows.push_back({test.test->name, test_status_names[status], test.remarks(),

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "core/inventory.hpp"
 #include "core/names.hpp"
 #include "schedule/job.hpp"
 
@@ -40,11 +39,5 @@ struct TestVerdict {
 std::optional<TestVerdict> obstacle(const Test& test);
 
 TestVerdict judge_test(const Test& test, const Ending& ending);
-
-/// What ENVIRONMENT and ENVIRONMENT_MODIFICATION change. Throws InputError for a malformed entry.
-Environment own_environment(const Test& test);
-
-/// Those changes, then the variables that confine the test to its `gpus` devices, which it may only set to nothing.
-Environment test_environment(const Test& test, const Facts& confinement, int gpus);
 
 }  // namespace assay::schedule

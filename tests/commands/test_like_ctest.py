@@ -132,6 +132,15 @@ def test_environments_are_the_same(assay, monkeypatch):
     assert list(statuses(compare(assay, tests)).values()) == ["passed"] * len(changes) + ["failed"]
 
 
+def test_output_that_comes_long_after_the_exit_counts(assay):
+    tests = [
+        ("fails", "(sleep 1.5; echo error) &", {"FAIL_REGULAR_EXPRESSION": "error"}),
+        ("passes", "(sleep 1.5; echo ok) &", {"PASS_REGULAR_EXPRESSION": "ok"}),
+        ("endless", "sleep 5 &", {"FAIL_REGULAR_EXPRESSION": "error", "TIMEOUT": 1.5}),
+    ]
+    assert list(statuses(compare(assay, tests)).values()) == ["failed", "passed", "timeout"]
+
+
 def test_time_outs_are_the_same(assay):
     tests = [
         ("own", "sleep 100", {"TIMEOUT": 0.2, "WILL_FAIL": "ON"}),

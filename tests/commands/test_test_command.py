@@ -188,7 +188,7 @@ def test_a_gpu_with_a_foreign_process_is_left_alone(assay):
     yaml_suite(assay, [{"name": "all", "command": "true", "gpus": "all"}])
     result = assay(LIST + " --fault busy@3 --wait 0")
     assert result.code == 0 and "gpu3" not in by_name(result)["all"]["attempts"][0]["gpus"]
-    assert "uses it" in result.messages("warn")
+    assert "uses it" in result.messages("warn") and by_name(result)["all"]["remarks"] == "had only 7 of the 8 GPUs"
     assert len(by_name(assay(LIST + " --fault busy@3 --force"))["all"]["attempts"][0]["gpus"]) == 8
 
 
@@ -283,6 +283,23 @@ def test_bad_input_is_named(assay, flags, content, message):
     assay.write("t.yaml", content)
     result = assay(["test", "--simulate", "h100x8", *shlex.split(flags)])
     assert result.code == 2 and message in result.err and not (assay.folder / "ran").exists()
+
+
+def test_verbose_and_no_tests_mean_what_they_do_in_ctest(assay):
+    ctest_suite(assay, [("a", "echo said", {})])
+    for flag, shown in (("--output-on-failure", False), ("-V", True), ("-VV", True)):
+        result = assay(f"{CTEST} {flag}")
+        assert (result.code, "said" in result.err) == (0, shown)
+    assert assay(CTEST + " -R zzz --no-tests=error").code == 2
+    for flags in ("", "--dry-run", "--shard 1/2"):
+        ignored = assay(f"{CTEST} -R zzz --no-tests=ignore {flags}")
+        assert ignored.code == 0 and ignored.report["notices"][0] in ("no tests found", "this shard is empty")
+
+
+def test_a_childs_status_is_read_though_the_caller_ignores_sigchld(assay):
+    assay.write("broken/CTestTestfile.cmake", "add_test(")
+    command = ["env", "--ignore-signal=CHLD", assay.program, "test", "--test-dir", "broken", "--simulate", "h100x8"]
+    assert "Parse error" in subprocess.run(command, cwd=assay.folder, capture_output=True, text=True).stderr
 
 
 def test_a_missing_ctest_is_named(assay):
