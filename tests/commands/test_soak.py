@@ -145,6 +145,13 @@ def test_links_that_drop_in_the_last_seconds_fail(assay, node):
     assert (result.subjects("fail"), result.rules("fail")) == ({"gpu1"}, {"soak.links_lost"})
 
 
+def test_a_load_is_watched_past_its_end(assay):
+    assert assay(f"{SOAK} --devices 0 --duration 3s --load stress --journal j.db").code == 0
+    journal = assay.folder / "j.db"
+    load_ended = query(journal, "SELECT max(ms) FROM events WHERE kind = 'load done'")
+    assert query(journal, "SELECT max(ms) FROM samples") >= load_ended
+
+
 def test_it_stops_and_says_why_when_nothing_can_be_read(assay, node):
     scenario = Scenario(assay, "")
     process = node.start("soak --journal j.db --load copy --turn 2s --deadline 3s", scenario.setting)

@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <utility>
 
 #include "core/units.hpp"
@@ -112,7 +113,7 @@ void Recorder::add_counter(const monitor::DeviceState& device, const char* name,
   journal_.add(Counter{offset_ + device.sampled_at, devices_.at(device.info.index), name, reading});
 }
 
-bool Recorder::note_silence(const monitor::Snapshot& snapshot, double deadline) {
+bool Recorder::note_silence(const monitor::Snapshot& snapshot, double deadline, double since) {
   const double now = real_clock().now();
   bool settled = true;
   for (const monitor::DeviceState& device : snapshot.devices) {
@@ -125,7 +126,7 @@ bool Recorder::note_silence(const monitor::Snapshot& snapshot, double deadline) 
     if (device.condition == Condition::Stale && now - *written.silent_since > deadline)
       add_outcome(device.info.index, Outcome::Hung,
                   fmt::format("{} within {}", device.reason, format_elapsed(deadline)));
-    const bool overdue = device.condition != Condition::Unreadable && now - device.sampled_at > 1.5;
+    const bool overdue = device.condition != Condition::Unreadable && device.sampled_at < std::max(now - 1.5, since);
     if (overdue && !gone_.contains(device.info.index)) settled = false;
   }
   return settled;

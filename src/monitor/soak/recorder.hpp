@@ -16,8 +16,9 @@ class Recorder {
   void take(const monitor::DeviceState& device);
   void take_links(const monitor::DeviceState& device);
 
-  /// Records devices that have been silent for `deadline` seconds as hung. False while one is silent for less.
-  bool note_silence(const monitor::Snapshot& snapshot, double deadline);
+  /// Records devices that have been silent for `deadline` seconds as hung. False while one is silent for less, or
+  /// has not been sampled after `since`.
+  bool note_silence(const monitor::Snapshot& snapshot, double deadline, double since);
 
   /// For an event whose `device` is an index of now, or with `of_journal` one of the journal's. It sets the time.
   void add(Event event, bool of_journal = false);

@@ -76,20 +76,23 @@ void watch(Backend& backend, const Inventory& inventory, const std::map<int, int
   monitor::Sampler sampler(backend, sampler_settings(), inventory.selected());
   LoadRotation loads(backend, inventory, request, split(fact(settings, "load"), ','),
                      parse_duration(fact(settings, "turn")));
-  double last_progress = real_clock().now();
+  double last_progress = real_clock().now(), loaded_until = 0;
   for (bool over = false; !over;) {
     const double before = recorder.watched().seconds();
     real_clock().sleep(0.25);  // all devices' samples then share one write to the disk
     sampler.poll([&](const monitor::DeviceState& device) { recorder.take(device); });
-    const bool settled = recorder.note_silence(sampler.snapshot(), request.deadline);
+    const bool settled = recorder.note_silence(sampler.snapshot(), request.deadline, loaded_until);
     const double watched = recorder.watched().seconds(), now = real_clock().now();
     if (watched > before || !settled) last_progress = now;
     const bool nothing_to_watch = recorder.gone().size() == devices.size() || now - last_progress > request.deadline;
     const bool stopping = interrupt_requested() || nothing_to_watch, enough = recorder.watched().reaches(duration);
     if (stopping) loads.interrupt();
+    // The errors of a load's last moments show only in a sample that is taken after it.
+    const bool was_loaded = loads.busy();
     loads.advance(recorder, stopping || enough ? 0 : duration - watched);
+    if (was_loaded && !loads.busy()) loaded_until = real_clock().now();
     journal.commit();
-    over = !loads.busy() && (stopping || (enough && settled));
+    over = !loads.busy() && (stopping || (enough && settled && !was_loaded));
     show({"soak", std::min(watched / duration, 1.0), std::max(duration - watched, 0.0)});
   }
   if (recorder.watched().reaches(duration)) read_links_once_more(backend, inventory, recorder);
