@@ -1,4 +1,5 @@
 #include <fmt/core.h>
+#include <malloc.h>
 
 #include "accept/survey.hpp"
 #include "cli/devices.hpp"
@@ -69,6 +70,7 @@ int run_exporter(const Arguments& arguments) {
   // The survey also finds what is on the bus and unknown to the driver.
   Inventory inventory = survey(*backend, arguments.has("deadline") ? deadline(arguments) : 10);
   for (DeviceInfo& info : inventory.devices) info.selected = true;
+  ::malloc_trim(0);  // what the start has freed, which the sampler's workers would keep as well
   monitor::Sampler sampler(*backend, settings, inventory.selected());
   sampler.wait_until_ready();
   routes.emplace(sampler, offer);

@@ -42,6 +42,8 @@ int run_top(const Arguments& arguments) {
                                      .tree = arguments.flag("tree"),
                                      .filter = arguments.value("filter")};
   monitor::Settings settings = sampler_settings(arguments);
+  settings.top_clock = interactive;
+  settings.energy = json;
   if (!interactive && !follow) settings.traffic = settings.engines = arguments.flag("gpm");
   const std::unique_ptr<Backend> backend = open_backend(arguments, Pace::Real);
   const top::Node node{node_name(arguments), backend->simulated()};

@@ -18,7 +18,6 @@ constexpr std::array counters{EccEnabled,        EccSingle,    EccDouble,       
                               EccDoubleLifetime, RemapPending, RemappedCorrectable, RemappedUncorrectable,
                               RemapFailed,       RetiredPages, PcieReplays,         PcieGeneration,
                               PcieWidth};
-constexpr std::array constants{MaxCoreClock, SlowdownTemperature};  // the first can cost 30 ms
 
 constexpr double link_interval = 30;          // their counters take hundreds of calls
 constexpr double shortest_engine_span = 0.1;  // the performance counters need it
@@ -60,7 +59,8 @@ void DeviceWatch::open() {
     state_.info = std::move(info);
   }
   auto device = backend_.open(state_.info);
-  for (const Sensor sensor : constants) state_.reading(sensor) = device->telemetry().read(sensor);
+  state_.reading(SlowdownTemperature) = device->telemetry().read(SlowdownTemperature);
+  if (settings_.top_clock) state_.reading(MaxCoreClock) = device->telemetry().read(MaxCoreClock);
   device_ = std::move(device);
   try {
     device_->telemetry().watch_faults();
@@ -76,13 +76,14 @@ void DeviceWatch::read_faults() {
     if (has_events_) {
       for (const FaultEvent& event : device_->telemetry().take_faults()) count(state_.faults, event);
     } else if (fresh_counters_) {
-      std::uint64_t position = log_position_.value_or(0);
+      const auto read_up_to = state_.totals.log_position;
+      std::uint64_t position = read_up_to.value_or(0);
       for (const FaultEvent& event : backend_.logged_faults()) {
-        if (log_position_ && event.sequence > *log_position_ && event.pci_address == state_.info.pci_address)
+        if (read_up_to && event.sequence > *read_up_to && event.pci_address == state_.info.pci_address)
           count(state_.faults, event);
         position = std::max(position, event.sequence);
       }
-      log_position_ = position;
+      state_.totals.log_position = position;
       state_.faults_unseen.clear();
     }
   } catch (const Failure& failure) {
@@ -95,9 +96,12 @@ void DeviceWatch::count_energy(double elapsed) {
   const Figure counted = state_.reading(Energy).value, watts = state_.reading(AveragePower).value;
   Figure& total = state_.totals.energy_joules;
   if (fresh_counters_ && counted) {
-    if (energy_counted_ && *counted < *energy_counted_) energy_before_reset_ = *total;
-    energy_counted_ = counted;
-    energy_estimate_ = energy_before_reset_ + *counted;
+    double& offset = state_.totals.energy_offset;
+    const Figure before = std::exchange(state_.totals.energy_counted, counted);
+    if (!before && total) offset = *total - *counted;
+    // The count has started again, at some time since then: the summed power may hold a part of it already.
+    if (before > counted) offset = std::max(offset + *before, *total - *counted);
+    energy_estimate_ = offset + *counted;
   } else if (watts) {
     energy_estimate_ = energy_estimate_.value_or(total.value_or(0)) + *watts * elapsed;
   }

@@ -27,10 +27,8 @@ class DeviceWatch {
   std::unique_ptr<Device> device_;
   double counters_due_ = 0, links_due_ = 0, engines_read_ = 0;
   bool fresh_counters_ = false;
-  Figure energy_estimate_, energy_counted_;
-  double energy_before_reset_ = 0;
+  Figure energy_estimate_;
   bool has_events_ = false;
-  std::optional<std::uint64_t> log_position_;  ///< where the system's log stands in for the driver's events
 };
 
 }  // namespace assay::monitor

@@ -1,6 +1,7 @@
 #include "monitor/process_watch.hpp"
 
 #include <algorithm>
+#include <thread>
 
 #include "os/clock.hpp"
 
@@ -8,6 +9,7 @@ namespace assay::monitor {
 namespace {
 
 constexpr std::size_t most_ended = 1000;
+constexpr double description_patience = 0.5;  // seconds in each sample, for all new processes together
 
 /// A process may be listed for compute and for graphics, and once for each partition that it uses.
 std::vector<Holder> each_once(const std::vector<Holder>& listed) {
@@ -65,11 +67,34 @@ void ProcessWatch::see(const Holder& holder, double elapsed) {
   if (process->status && elapsed > 0) {
     process->cpu_percent = 100 * (status->cpu_seconds - process->status->cpu_seconds) / elapsed;
   } else {
-    process->identity = table_.identify(holder.pid, *status);
+    if (!process->status) process->identity = table_.lineage(*status);
     if (const double age = unix_time() - process->identity.started; age > 2)
       process->cpu_percent = 100 * status->cpu_seconds / age;
   }
   process->status = status;
+}
+
+/// In a thread of its own, since a process that is stuck says nothing about the device. A later sample takes a late
+/// answer.
+void ProcessWatch::describe(Process& process, double until) {
+  const std::pair key{process.holder.pid, process.status->start_ticks};
+  if (!process.ended && !descriptions_.contains(key)) {
+    std::packaged_task<ProcessIdentity()> task(
+        [table = table_, pid = key.first, known = process.identity] { return table.describe(pid, known); });
+    std::future<ProcessIdentity> answer = task.get_future();
+    try {
+      std::thread(std::move(task)).detach();
+    } catch (const std::system_error&) {
+      return;  // no room for a thread now
+    }
+    answer.wait_for(std::chrono::duration<double>(until - real_clock().now()));
+    descriptions_.emplace(key, std::move(answer));
+  }
+  const auto entry = descriptions_.find(key);
+  if (entry == descriptions_.end()) return;
+  const bool answered = entry->second.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
+  if (answered) process.identity = entry->second.get();
+  if (answered || process.ended) descriptions_.erase(entry);
 }
 
 void ProcessWatch::credit(const LoadLedger::News& news) {
@@ -116,6 +141,10 @@ std::optional<UnitLoads> ProcessWatch::update(Activity& activity, double elapsed
   } else {
     news = ledger_.read(activity, now);
     credit(news);
+  }
+  const double until = real_clock().now() + description_patience;
+  for (Process& process : state_.processes) {
+    if (process.status && process.identity.user.empty()) describe(process, until);
   }
   forget_ended();
   if (!news.ticked || !table_.has_host_pids()) return std::nullopt;

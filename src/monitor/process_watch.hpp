@@ -1,5 +1,7 @@
 #pragma once
 
+#include <future>
+
 #include "monitor/load_ledger.hpp"
 #include "monitor/settings.hpp"
 #include "monitor/state.hpp"
@@ -18,6 +20,7 @@ class ProcessWatch {
  private:
   std::optional<ProcessStatus> look_up(int pid, const Process* known) const;
   void see(const Holder& holder, double elapsed);
+  void describe(Process& process, double until);
   void credit(const LoadLedger::News& news);
   void forget_ended();
 
@@ -26,6 +29,7 @@ class ProcessWatch {
   std::string device_files_;
   ProcessTable table_;
   LoadLedger ledger_;
+  std::map<std::pair<int, double>, std::future<ProcessIdentity>> descriptions_;  ///< by pid and start, until they come
 };
 
 }  // namespace assay::monitor

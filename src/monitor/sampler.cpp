@@ -151,12 +151,4 @@ void Sampler::wait_until_ready(const OnSample& on_sample) {
   while (!ready() && !interrupt_requested() && real_clock().now() < give_up) wait(0.2, on_sample);
 }
 
-std::vector<int> Sampler::descriptors() const {
-  std::vector<int> all;
-  for (const Post& post : posts_) {
-    if (post.worker) all.push_back(post.worker->channel().descriptor());
-  }
-  return all;
-}
-
 }  // namespace assay::monitor

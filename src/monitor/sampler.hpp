@@ -34,9 +34,6 @@ class Sampler {
 
   const Snapshot& snapshot() const { return snapshot_; }
 
-  /// Those that become readable when there is news. `poll` may change them.
-  std::vector<int> descriptors() const;
-
  private:
   struct Post {
     std::vector<int> indices;  ///< of its devices; none while it is to discover them, or serves the host alone

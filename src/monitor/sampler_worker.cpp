@@ -1,5 +1,6 @@
 #include "monitor/sampler_worker.hpp"
 
+#include <malloc.h>
 #include <unistd.h>
 
 #include <cmath>
@@ -67,6 +68,7 @@ Snapshot greet_driver(Backend& backend, bool discover) {
 }  // namespace
 
 void sample_forever(Backend& backend, const Settings& settings, Assignment assignment, Channel& channel) {
+  ::mallopt(M_ARENA_MAX, 1);  // the threads allocate little, and each would have a heap of its own
   Sender sender(channel);
   const double start = real_clock().now(), period = settings.interval / std::ceil(settings.interval);
   if (assignment.discover || !assignment.devices.empty()) {
@@ -90,6 +92,8 @@ void sample_forever(Backend& backend, const Settings& settings, Assignment assig
       repeat(start, period, settings.engines, [&] { sender.send(Message::Device, watch.sample()); });
     }).detach();
   }
+  real_clock().sleep(1);
+  ::malloc_trim(0);  // what the vendor's library and the first samples have freed
   for (;;) ::pause();
 }
 

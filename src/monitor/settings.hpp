@@ -15,11 +15,12 @@ struct Settings {
   double engine_interval = 0;
 
   bool processes = true;
-  bool energy = true;    ///< the device's own count; without it, the power is summed
-  bool traffic = true;   ///< PCIe and link rates
-  bool engines = true;   ///< SM, tensor and DRAM activity from the performance counters
-  bool host = true;      ///< processors, memory and load
-  bool host_io = false;  ///< interfaces, disks and file systems
+  bool energy = true;      ///< the device's own count; without it, the power is summed
+  bool top_clock = false;  ///< the cores' highest clock, which can take 30 ms to read
+  bool traffic = true;     ///< PCIe and link rates
+  bool engines = true;     ///< SM, tensor and DRAM activity from the performance counters
+  bool host = true;        ///< processors, memory and load
+  bool host_io = false;    ///< interfaces, disks and file systems
 
   double linger = 0;  ///< how long an ended process stays listed
   std::string host_root;

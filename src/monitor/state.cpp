@@ -1,6 +1,10 @@
 #include "monitor/state.hpp"
 
+#include "os/clock.hpp"
+
 namespace assay::monitor {
+
+Figure Process::age() const { return status ? Figure(unix_time() - identity.started) : std::nullopt; }
 
 double DeviceState::fault_count(FaultClass fault_class) const {
   double total = 0;

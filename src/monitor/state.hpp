@@ -21,6 +21,10 @@ struct Process {
   Figure busy_seconds;               ///< since it was first seen; none where the driver does not tell
   double first_seen = 0;             ///< Unix time
   Figure ended;                      ///< when it left the device, on the monotonic clock
+
+  Figure load(double UnitLoads::*unit) const { return percent ? Figure(*percent.*unit) : std::nullopt; }
+  Figure resident_bytes() const { return status ? Figure(status->resident_bytes) : std::nullopt; }
+  Figure age() const;
 };
 
 struct FaultCount {
@@ -39,12 +43,15 @@ enum class Condition {
 
 inline constexpr Names<Condition, 5> condition_names{"condition", {"starting", "live", "stale", "lost", "unreadable"}};
 
-/// Sums since the sampler started. They never fall, and outlive a worker.
+/// Sums since the sampler started, which never fall, and how far their sources have been read. They outlive a worker.
 struct Totals {
   Figure busy_seconds;
   Figure energy_joules;  ///< the device's own count, from when the driver loaded, where it has one
   std::array<double, clock_event::slowdowns.size()> slowdown_seconds{};
-  std::uint64_t driver_stamp = 0;  ///< up to which processes' time is accounted for
+  std::uint64_t driver_stamp = 0;             ///< up to which processes' time is accounted for
+  Figure energy_counted;                      ///< the device's count when it was last read
+  double energy_offset = 0;                   ///< from that count to the sum, once the count has started again
+  std::optional<std::uint64_t> log_position;  ///< where the system's log stands in for the driver's events
 };
 
 /// Readings are the last that were taken; they hold for now only while the condition is Live.
@@ -70,6 +77,7 @@ struct DeviceState {
 
   /// Nothing unless the device is live.
   Figure operator[](Sensor sensor) const { return live() ? reading(sensor).value : std::nullopt; }
+  EngineActivity activity() const { return live() ? engines : EngineActivity{}; }
 
   double fault_count(FaultClass fault_class) const;
   std::vector<const Process*> running() const;

@@ -43,7 +43,7 @@ std::string digits_after(const std::string& text, const std::string& key) {
 std::string user_name(const std::string& root, const std::string& uid) {
   if (!to_number(uid)) return "";
   if (!root.empty()) {
-    for (const std::string& line : split(read_start(root + "/etc/passwd", MiB), '\n')) {
+    for (const std::string& line : split(read_attribute(root + "/etc/passwd").value_or(""), '\n')) {
       if (const auto fields = split(line, ':'); fields.size() > 2 && fields[2] == uid) return fields[0];
     }
     return uid;
@@ -88,25 +88,29 @@ std::optional<ProcessStatus> ProcessTable::status(int pid) const {
                        .resident_bytes = field(24) * static_cast<double>(::sysconf(_SC_PAGESIZE))};
 }
 
-ProcessIdentity ProcessTable::identify(int pid, const ProcessStatus& own) const {
-  std::string command = read_start(folder(pid) + "/cmdline", longest_command);
-  std::replace(command.begin(), command.end(), '\0', ' ');
-  const std::string groups = read_start(folder(pid) + "/cgroup", 8192);
+ProcessIdentity ProcessTable::lineage(const ProcessStatus& own) const {
   const double boot = to_number(digits_after(read_attribute(root_ + "/proc/stat").value_or(""), "btime")).value_or(0);
-  ProcessIdentity identity{.user = user_name(root_, digits_after(read_start(folder(pid) + "/status", 4096), "\nUid:")),
-                           .command = std::string(trim(command)),
-                           .container = container_in(groups),
-                           .job = contains(groups, "slurm") ? digits_after(groups, "/job_") : "",
-                           .started = boot + own.start_ticks / ticks_a_second()};
-  if (identity.job.empty()) {
-    identity.job =
-        digits_after('\0' + read_start(folder(pid) + "/environ", 256 * KiB), std::string(1, '\0') + "SLURM_JOB_ID=");
-  }
+  ProcessIdentity identity{.started = boot + own.start_ticks / ticks_a_second()};
   for (int next = own.parent; next > 1 && identity.ancestors.size() < most_ancestors;) {
     const auto ancestor = status(next);
     if (!ancestor) break;
     identity.ancestors.push_back({next, ancestor->name});
     next = ancestor->parent;
+  }
+  return identity;
+}
+
+ProcessIdentity ProcessTable::describe(int pid, ProcessIdentity identity) const {
+  std::string command = read_start(folder(pid) + "/cmdline", longest_command);
+  std::replace(command.begin(), command.end(), '\0', ' ');
+  const std::string groups = read_start(folder(pid) + "/cgroup", 8192);
+  identity.user = user_name(root_, digits_after(read_start(folder(pid) + "/status", 4096), "\nUid:"));
+  identity.command = trim(command);
+  identity.container = container_in(groups);
+  identity.job = contains(groups, "slurm") ? digits_after(groups, "/job_") : "";
+  if (identity.job.empty()) {
+    identity.job = digits_after('\0' + read_attribute(folder(pid) + "/environ").value_or(""),
+                                std::string(1, '\0') + "SLURM_JOB_ID=");
   }
   return identity;
 }

@@ -27,7 +27,7 @@ struct ProcessIdentity {
   std::vector<Ancestor> ancestors;  ///< the parent first, and without process 1
 };
 
-/// The processes under `root`/proc. A read may block for as long as its process is stuck in the kernel.
+/// The processes under `root`/proc.
 class ProcessTable {
  public:
   explicit ProcessTable(std::string root);
@@ -36,8 +36,13 @@ class ProcessTable {
   bool has_host_pids() const { return host_pids_; }
 
   std::optional<ProcessStatus> status(int pid) const;
-  ProcessIdentity identify(int pid, const ProcessStatus& status) const;
   bool has_open(int pid, const std::string& path_prefix) const;
+
+  /// Its start and its ancestors.
+  ProcessIdentity lineage(const ProcessStatus& status) const;
+
+  /// Adds the rest. It blocks for as long as the process's memory is locked, or the users' directory does not answer.
+  ProcessIdentity describe(int pid, ProcessIdentity identity) const;
 
  private:
   std::string folder(int pid) const;

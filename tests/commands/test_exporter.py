@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import socket
@@ -192,6 +193,40 @@ def test_a_sick_gpu_goes_stale_alone_and_idle_connections_delay_nothing(export, 
         connection.close()
     scenario.set("gpus=3")
     exporter.wait_for(lambda metrics: metrics.values("assay_gpu_up") == [1, 1, 1])
+
+
+def test_a_process_whose_files_block_leaves_its_gpu_up(export, node):
+    add_process(node, 4242)
+    command = node.write("proc/4242/cmdline", "")
+    command.unlink()
+    os.mkfifo(command)
+    exporter = export("--interval 100ms --command-lines", "pid=4242")
+    metrics = exporter.wait_for(lambda metrics: sum(metrics.values(BUSY)) > 0)
+    assert metrics.values("assay_gpu_up") == [1]
+    assert metrics.values("assay_process_info", name="train", command="", started="1700000005.00") == [1]
+    command.write_text("late")
+    exporter.wait_for(lambda metrics: metrics.values("assay_process_info", command="late", user="batch"))
+
+
+def test_energy_goes_on_when_its_count_and_the_worker_start_again(export, assay):
+    def joules():
+        return exporter.scrape().values("assay_gpu_energy_joules_total", gpu=0)[0]
+
+    scenario = Scenario(assay, "gpus=2")
+    exporter = export("--interval 100ms", scenario.setting)
+    scenario.set(f"gpus=2 crashes=1 energy_from={int(time.time())}")
+    exporter.wait_for(lambda metrics: metrics.values("assay_gpu_up") == [1, 0])
+    before = joules()
+    wait_until(lambda: joules() > before + 50, "the energy to grow", 30)
+    assert joules() == pytest.approx(before, rel=1e-3)
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
+def test_systemd_accepts_the_unit(assay):
+    unit = (assay.root / "deploy/monitoring/assay-exporter.service").read_text()
+    installed = assay.write("assay-exporter.service", unit.replace("ExecStart=assay ", f"ExecStart={assay.program} "))
+    verified = subprocess.run(["systemd-analyze", "verify", installed], capture_output=True, text=True)
+    assert verified.returncode == 0 and installed.name not in verified.stderr, verified.stderr
 
 
 def test_bad_requests_are_refused_or_dropped(export):

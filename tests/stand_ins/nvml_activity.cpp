@@ -70,7 +70,8 @@ nvmlReturn_t nvmlDeviceGetSamples(nvmlDevice_t device, nvmlSamplingType_t type, 
 }
 
 nvmlReturn_t nvmlDeviceGetTotalEnergyConsumption(nvmlDevice_t device, unsigned long long* energy) {
-  return give(energy, (unix_microseconds() / 1000 - 1'700'000'000'000) * 7181 / 100);  // at 71.81 W
+  const long since = 1000 * setting("energy_from", 1'700'000'000);
+  return give(energy, (unix_microseconds() / 1000 - since) * 7181 / 100);  // at 71.81 W
 }
 
 nvmlReturn_t nvmlDeviceGetPcieThroughput(nvmlDevice_t device, nvmlPcieUtilCounter_t counter, unsigned* value) {

@@ -26,7 +26,7 @@ void Exposition::start(std::string_view name, std::string_view help, std::string
   type_ = type;
 }
 
-void Exposition::add(std::string_view own_labels, Figure value, double scale) {
+void Exposition::add(std::string_view own_labels, Figure value, double scale, std::string_view more_labels) {
   if (!value || !std::isfinite(*value)) return;
   if (!type_.empty()) {
     text_.append("# HELP ").append(name_).append(" ").append(help_);
@@ -34,10 +34,15 @@ void Exposition::add(std::string_view own_labels, Figure value, double scale) {
     type_ = {};
   }
   text_ += name_;
-  if (!own_labels.empty()) text_.append("{").append(own_labels).append("}");
+  if (!own_labels.empty())
+    text_.append("{").append(own_labels).append(more_labels.empty() ? "" : ",").append(more_labels).append("}");
   std::array<char, 32> digits{};
-  const auto written =
-      std::to_chars(digits.data(), digits.data() + digits.size(), *value * scale, std::chars_format::general, 15);
+  char* const last = digits.data() + digits.size();
+  const double number = *value * scale;
+  // Most are whole, and those are written several times as fast.
+  const auto written = std::abs(number) < 1e15 && number == std::trunc(number)
+                           ? std::to_chars(digits.data(), last, static_cast<std::int64_t>(number))
+                           : std::to_chars(digits.data(), last, number, std::chars_format::general, 15);
   text_.append(" ").append(digits.data(), written.ptr).append("\n");
 }
 

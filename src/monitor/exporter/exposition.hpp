@@ -20,7 +20,7 @@ class Exposition {
   void counter(std::string_view name, std::string_view help) { start(name, help, "counter"); }
 
   /// To the family last started. An absent value is left out, never written as 0.
-  void add(std::string_view own_labels, Figure value, double scale = 1);
+  void add(std::string_view own_labels, Figure value, double scale = 1, std::string_view more_labels = "");
 
   std::string& text() { return text_; }
 

@@ -2,7 +2,6 @@
 
 #include "core/version.hpp"
 #include "monitor/exporter/series.hpp"
-#include "os/clock.hpp"
 
 namespace assay::exporter {
 namespace {
@@ -190,7 +189,7 @@ void write_processes(Exposition& out, const DeviceSeries& devices, const Content
   });
   running.gauge("assay_process_gpu_memory_bytes", "Its memory on the device.",
                 [](const Process& process) { return process.holder.memory_bytes; });
-  running.gauge("assay_process_resident_memory_bytes", "Its memory on the host.", resident_bytes);
+  running.gauge("assay_process_resident_memory_bytes", "Its memory on the host.", &Process::resident_bytes);
   running.gauge("assay_process_gpu_utilization_ratio", "Its share of the device's time.", load(&UnitLoads::cores),
                 per_cent);
   running.gauge("assay_process_gpu_memory_utilization_ratio", "Its share of the memory's time.",

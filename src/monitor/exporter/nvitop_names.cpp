@@ -2,7 +2,6 @@
 
 #include "core/units.hpp"
 #include "monitor/exporter/series.hpp"
-#include "os/clock.hpp"
 
 namespace assay::exporter {
 namespace {
@@ -110,12 +109,11 @@ void write_processes(Exposition& out, const ProcessSeries& processes, const Host
                    own),
             1);
   }
-  processes.gauge("process_running_time_Second", help, [](const Process& process) {
-    return process.status ? Figure(unix_time() - process.identity.started) : std::nullopt;
-  });
+  processes.gauge("process_running_time_Second", help, &Process::age);
   processes.gauge("process_cpu_percent_Percentage", help, &Process::cpu_percent);
-  processes.gauge("process_rss_memory_MiB", help, resident_bytes, in_mib);
-  if (host.memory) processes.gauge("process_memory_percent_Percentage", help, resident_bytes, 100 / host.memory->total);
+  processes.gauge("process_rss_memory_MiB", help, &Process::resident_bytes, in_mib);
+  if (host.memory)
+    processes.gauge("process_memory_percent_Percentage", help, &Process::resident_bytes, 100 / host.memory->total);
   processes.gauge(
       "process_gpu_memory_MiB", help, [](const Process& process) { return process.holder.memory_bytes; }, in_mib);
   processes.gauge("process_gpu_sm_utilization_Percentage", help, load(&UnitLoads::cores));

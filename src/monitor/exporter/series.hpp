@@ -27,8 +27,7 @@ class Series {
 
   /// To the family last started; `more` are further labels.
   void add(const Value& value, double scale = 1, const std::string& more = "") const {
-    const std::string tail = more.empty() ? "" : "," + more;
-    for (const auto& [subject, own] : all_) out_.add(own + tail, value(*subject), scale);
+    for (const auto& [subject, own] : all_) out_.add(own, value(*subject), scale, more);
   }
 
   auto begin() const { return all_.begin(); }
@@ -49,7 +48,7 @@ inline DeviceSeries::Value now(Sensor sensor) {
   return [sensor](const monitor::DeviceState& device) { return device[sensor]; };
 }
 inline DeviceSeries::Value now(Figure EngineActivity::*figure) {
-  return [figure](const monitor::DeviceState& device) { return device.live() ? device.engines.*figure : std::nullopt; };
+  return [figure](const monitor::DeviceState& device) { return device.activity().*figure; };
 }
 
 /// A counter keeps its last value while the device is not live.
@@ -66,13 +65,7 @@ inline Figure free_memory(const monitor::DeviceState& device) {
 }
 
 inline ProcessSeries::Value load(double UnitLoads::*unit) {
-  return [unit](const monitor::Process& process) {
-    return process.percent ? Figure(*process.percent.*unit) : std::nullopt;
-  };
-}
-
-inline Figure resident_bytes(const monitor::Process& process) {
-  return process.status ? Figure(process.status->resident_bytes) : std::nullopt;
+  return [unit](const monitor::Process& process) { return process.load(unit); };
 }
 
 }  // namespace assay::exporter

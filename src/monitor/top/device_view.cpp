@@ -93,9 +93,7 @@ const std::array<Column, 7> further_columns{
       [](const DeviceState&, const EngineActivity& engines) { return pair_text(engines.pcie_out, engines.pcie_in); }},
      {"LINK out/in", 11, 132, [](const DeviceState& device, const EngineActivity&) { return link_text(device); }}}};
 
-std::string text_of(const Column& column, const DeviceState& device) {
-  return column.text(device, device.live() ? device.engines : EngineActivity{});
-}
+std::string text_of(const Column& column, const DeviceState& device) { return column.text(device, device.activity()); }
 
 Line host_line(const monitor::HostState& host, int bar, bool ascii) {
   const auto& memory = host.usage.memory;
@@ -180,7 +178,7 @@ Line field_line(std::string_view name, std::string_view value, Tone tone) {
 
 Page device_detail(const DeviceState& device) {
   const auto whole = [&](Sensor sensor, std::string_view unit = "") { return whole_text(device[sensor], unit); };
-  const EngineActivity engines = device.live() ? device.engines : EngineActivity{};
+  const EngineActivity engines = device.activity();
   const auto up =
       std::count_if(device.links.begin(), device.links.end(), [](auto& link) { return link.up.value == 1; });
   Page page{field_line(device.info.subject, fmt::format("{}, {}", device.info.model, device.info.pci_address)),

@@ -40,8 +40,7 @@ void History::record(const monitor::Snapshot& snapshot) {
   std::vector<Point>& points = moments_.emplace_front();
   for (const monitor::DeviceState& device : snapshot.devices) {
     points.push_back({device[Sensor::Utilization], percent_of(device[Sensor::MemoryUsed], device[Sensor::MemoryTotal]),
-                      percent_of(device[Sensor::AveragePower], device[Sensor::PowerLimit]),
-                      device.live() ? device.engines.tensor : std::nullopt});
+                      percent_of(device[Sensor::AveragePower], device[Sensor::PowerLimit]), device.activity().tensor});
   }
 }
 

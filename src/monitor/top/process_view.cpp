@@ -20,15 +20,7 @@ std::string command_of(const Process& process) {
 }
 
 Figure load_of(const ProcessRow& row, double UnitLoads::*unit) {
-  return row.device->live() && row.process->percent ? Figure(*row.process->percent.*unit) : std::nullopt;
-}
-
-Figure resident_of(const Process& process) {
-  return process.status ? Figure(process.status->resident_bytes) : std::nullopt;
-}
-
-Figure age_of(const Process& process) {
-  return process.status ? Figure(unix_time() - process.identity.started) : std::nullopt;
+  return row.device->live() ? row.process->load(unit) : std::nullopt;
 }
 
 bool matches(const ProcessRow& row, const std::string& filter) {
@@ -96,8 +88,8 @@ const std::array<Column, 13> columns{
      {"MEM", 4, 120, {}, [](const ProcessRow& row) { return percent_text(load_of(row, &UnitLoads::memory)); }},
      {"BUSY", 8, 0, SortKey::Busy, [](const ProcessRow& row) { return clock_text(row.process->busy_seconds); }},
      {"CPU", 5, 0, SortKey::Cpu, [](const ProcessRow& row) { return percent_text(row.process->cpu_percent); }},
-     {"RSS", 5, 100, {}, [](const ProcessRow& row) { return bytes_text(resident_of(*row.process)); }},
-     {"AGE", 8, 100, {}, [](const ProcessRow& row) { return clock_text(age_of(*row.process)); }},
+     {"RSS", 5, 100, {}, [](const ProcessRow& row) { return bytes_text(row.process->resident_bytes()); }},
+     {"AGE", 8, 100, {}, [](const ProcessRow& row) { return clock_text(row.process->age()); }},
      {"PART",
       4,
       0,
@@ -164,7 +156,7 @@ Page process_detail(const ProcessRow& row, const Display& display) {
       field_line("Process", fmt::format("{} on {}, for {}", row.pid, row.device->info.subject,
                                         process.holder.graphics ? "graphics" : "compute")),
       field_line("Memory", fmt::format("{} on the device, {} on the host", bytes_text(process.holder.memory_bytes),
-                                       bytes_text(resident_of(process)))),
+                                       bytes_text(process.resident_bytes()))),
       field_line("Load", fmt::format("SM {}, memory {}, encoder {}, decoder {}, CPU {}", load(&UnitLoads::cores),
                                      load(&UnitLoads::memory), load(&UnitLoads::encoder), load(&UnitLoads::decoder),
                                      percent_text(process.cpu_percent))),

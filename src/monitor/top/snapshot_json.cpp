@@ -41,9 +41,7 @@ constexpr std::array<std::pair<const char*, Sensor>, 23> sensor_keys{{{"utilizat
                                                                       {"pcie_replays", PcieReplays}}};
 
 Json process_json(const monitor::Process& process, bool live) {
-  const auto load = [&](double UnitLoads::*unit) {
-    return live && process.percent ? figure(*process.percent.*unit) : Json();
-  };
+  const auto load = [&](double UnitLoads::*unit) { return live ? figure(process.load(unit)) : Json(); };
   Json out;
   out["pid"] = process.holder.pid;
   out["name"] = text(process.status ? process.status->name : "");
@@ -60,7 +58,7 @@ Json process_json(const monitor::Process& process, bool live) {
   out["decoder_percent"] = load(&UnitLoads::decoder);
   out["busy_seconds"] = figure(process.busy_seconds);
   out["cpu_percent"] = figure(process.cpu_percent);
-  out["resident_bytes"] = process.status ? figure(process.status->resident_bytes) : Json();
+  out["resident_bytes"] = figure(process.resident_bytes());
   return out;
 }
 
@@ -74,7 +72,7 @@ Json device_json(const monitor::DeviceState& device) {
   out["condition"] = monitor::condition_names[device.condition];
   out["reason"] = text(device.reason);
   for (const auto& [key, sensor] : sensor_keys) out[key] = figure(device[sensor]);
-  const EngineActivity engines = device.live() ? device.engines : EngineActivity{};
+  const EngineActivity engines = device.activity();
   const auto links = device.link_rate();
   for (const auto& [key, value] : {std::pair{"sm_active_percent", engines.cores},
                                    {"tensor_active_percent", engines.tensor},
