@@ -44,6 +44,7 @@ int run_top(const Arguments& arguments) {
   monitor::Settings settings = sampler_settings(arguments);
   settings.top_clock = interactive;
   settings.energy = json;
+  settings.missed_faults = interactive || follow;
   if (!interactive && !follow) settings.traffic = settings.engines = arguments.flag("gpm");
   const std::unique_ptr<Backend> backend = open_backend(arguments, Pace::Real);
   const top::Node node{node_name(arguments), backend->simulated()};

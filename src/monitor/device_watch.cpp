@@ -33,13 +33,13 @@ std::vector<LinkTraffic> rates(const std::vector<LinkTraffic>& before, const std
   return all;
 }
 
-void count(std::vector<FaultCount>& faults, const FaultEvent& event) {
+void count(std::vector<FaultCount>& faults, const FaultEvent& event, double times = 1) {
   auto same = std::find_if(faults.begin(), faults.end(), [&](const FaultCount& each) {
     return each.event.fault_class == event.fault_class &&
            (each.event.name == event.name || faults.size() >= most_fault_names);
   });
   if (same == faults.end()) same = faults.insert(same, {event});
-  ++same->count;
+  same->count += times;
   same->last = unix_time();
 }
 
@@ -69,6 +69,35 @@ void DeviceWatch::open() {
   } catch (const Failure& failure) {
     state_.faults_unseen = failure.what();
   }
+  // NPUs have no such log: in its place every chip is asked, and one that hangs would hold up the others.
+  if (has_events_ && settings_.missed_faults && backend_.noun() == "gpu") recover_faults();
+}
+
+/// Counts the device's errors past the log's position, if it has one, and returns the log's end.
+std::uint64_t DeviceWatch::read_log(std::vector<FaultCount>& faults) {
+  const auto start = state_.totals.log_position;
+  std::uint64_t end = start.value_or(0);
+  for (const FaultEvent& event : backend_.logged_faults()) {
+    if (start && event.sequence > *start && event.pci_address == state_.info.pci_address) count(faults, event);
+    end = std::max(end, event.sequence);
+  }
+  return end;
+}
+
+/// A worker that ends takes its unread events along, and a sick device is what ends one. The position stays where the
+/// first worker found it, so whatever the log has more of than was counted has been missed.
+void DeviceWatch::recover_faults() {
+  std::vector<FaultCount> logged;
+  try {
+    const std::uint64_t end = read_log(logged);
+    if (!state_.totals.log_position) state_.totals.log_position = end;
+  } catch (const Failure&) {
+    return;  // most users may not read it
+  }
+  for (FaultCount& fault : logged) {
+    for (const FaultCount& known : state_.faults) fault.count -= known.event.name == fault.event.name ? known.count : 0;
+    if (fault.count > 0) count(state_.faults, fault.event, fault.count);
+  }
 }
 
 void DeviceWatch::read_faults() {
@@ -76,14 +105,7 @@ void DeviceWatch::read_faults() {
     if (has_events_) {
       for (const FaultEvent& event : device_->telemetry().take_faults()) count(state_.faults, event);
     } else if (fresh_counters_) {
-      const auto read_up_to = state_.totals.log_position;
-      std::uint64_t position = read_up_to.value_or(0);
-      for (const FaultEvent& event : backend_.logged_faults()) {
-        if (read_up_to && event.sequence > *read_up_to && event.pci_address == state_.info.pci_address)
-          count(state_.faults, event);
-        position = std::max(position, event.sequence);
-      }
-      state_.totals.log_position = position;
+      state_.totals.log_position = read_log(state_.faults);
       state_.faults_unseen.clear();
     }
   } catch (const Failure& failure) {

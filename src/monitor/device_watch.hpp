@@ -18,6 +18,8 @@ class DeviceWatch {
   void read_sensors(double elapsed);
   void read_activity(double elapsed);
   void read_faults();
+  void recover_faults();
+  std::uint64_t read_log(std::vector<FaultCount>& faults);
   void count_energy(double elapsed);
 
   Backend& backend_;

@@ -15,12 +15,13 @@ struct Settings {
   double engine_interval = 0;
 
   bool processes = true;
-  bool energy = true;      ///< the device's own count; without it, the power is summed
-  bool top_clock = false;  ///< the cores' highest clock, which can take 30 ms to read
-  bool traffic = true;     ///< PCIe and link rates
-  bool engines = true;     ///< SM, tensor and DRAM activity from the performance counters
-  bool host = true;        ///< processors, memory and load
-  bool host_io = false;    ///< interfaces, disks and file systems
+  bool energy = true;         ///< the device's own count; without it, the power is summed
+  bool top_clock = false;     ///< the cores' highest clock, which can take 30 ms to read
+  bool missed_faults = true;  ///< look in the system's log for errors that came between two workers
+  bool traffic = true;        ///< PCIe and link rates
+  bool engines = true;        ///< SM, tensor and DRAM activity from the performance counters
+  bool host = true;           ///< processors, memory and load
+  bool host_io = false;       ///< interfaces, disks and file systems
 
   double linger = 0;  ///< how long an ended process stays listed
   std::string host_root;

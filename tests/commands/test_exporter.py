@@ -157,6 +157,20 @@ def test_xids_are_counted_once_each(export, assay):
         assert exporter.scrape().values("assay_gpu_xid_events_total", **{"class": "application"}) == [raised]
 
 
+def test_an_xid_that_no_worker_lived_to_read_is_taken_from_the_log(export, assay, node):
+    def logged(*codes):
+        node.kernel_log(*(f"4,{i + 1},1,-;NVRM: Xid (PCI:0018:a0:00): {code}, text" for i, code in enumerate(codes)))
+
+    logged(13)
+    scenario = Scenario(assay, "gpus=2 xid_on=0 xid=31")
+    exporter = export("--interval 100ms", scenario.setting)
+    logged(13, 31, 48)
+    scenario.set("gpus=2 crashes=1")
+    metrics = exporter.wait_for(lambda metrics: metrics.values("assay_gpu_xid_last_timestamp_seconds", xid=48))
+    counts = {labels["class"]: count for labels, count in metrics.series("assay_gpu_xid_events_total") if count}
+    assert counts == {"application": 1, "hardware": 1}
+
+
 def test_a_reused_pid_is_another_process_and_finished_ones_linger_then_go(export, assay, node):
     add_process(node, 4242, b"first")
     scenario = Scenario(assay, "pid=4242")
