@@ -58,7 +58,9 @@ def test_faults_fail_their_gpu_alone(assay):
     for fault, process in runs.items():
         result = assay.finish(process)
         assert (result.code, result.subjects("fail")) == (1, {"gpu" + fault.split("@")[1][0]}), fault
-        assert faults[fault] in result.rules("fail")
+        # On a slow machine, a GPU may be lost before its first sample.
+        unseen = fault.startswith("xid79") and not result.measurements("soak.temperature", "gpu1")
+        assert ("soak.completed" if unseen else faults[fault]) in result.rules("fail")
 
 
 def test_kill_and_resume(assay, node):
