@@ -18,7 +18,6 @@ constexpr std::array counters{EccEnabled,        EccSingle,    EccDouble,       
                               EccDoubleLifetime, RemapPending, RemappedCorrectable, RemappedUncorrectable,
                               RemapFailed,       RetiredPages, PcieReplays,         PcieGeneration,
                               PcieWidth};
-constexpr std::array constants{MaxCoreClock, SlowdownTemperature};  // the first can cost 30 ms
 
 constexpr double link_interval = 30;          // their counters take hundreds of calls
 constexpr double shortest_engine_span = 0.1;  // the performance counters need it
@@ -34,13 +33,13 @@ std::vector<LinkTraffic> rates(const std::vector<LinkTraffic>& before, const std
   return all;
 }
 
-void count(std::vector<FaultCount>& faults, const FaultEvent& event) {
+void count(std::vector<FaultCount>& faults, const FaultEvent& event, double times = 1) {
   auto same = std::find_if(faults.begin(), faults.end(), [&](const FaultCount& each) {
     return each.event.fault_class == event.fault_class &&
            (each.event.name == event.name || faults.size() >= most_fault_names);
   });
   if (same == faults.end()) same = faults.insert(same, {event});
-  ++same->count;
+  same->count += times;
   same->last = unix_time();
 }
 
@@ -60,7 +59,8 @@ void DeviceWatch::open() {
     state_.info = std::move(info);
   }
   auto device = backend_.open(state_.info);
-  for (const Sensor sensor : constants) state_.reading(sensor) = device->telemetry().read(sensor);
+  state_.reading(SlowdownTemperature) = device->telemetry().read(SlowdownTemperature);
+  if (settings_.top_clock) state_.reading(MaxCoreClock) = device->telemetry().read(MaxCoreClock);
   device_ = std::move(device);
   try {
     device_->telemetry().watch_faults();
@@ -69,6 +69,35 @@ void DeviceWatch::open() {
   } catch (const Failure& failure) {
     state_.faults_unseen = failure.what();
   }
+  // NPUs have no such log: in its place every chip is asked, and one that hangs would hold up the others.
+  if (has_events_ && settings_.missed_faults && backend_.noun() == "gpu") recover_faults();
+}
+
+/// Counts the device's errors past the log's position, if it has one, and returns the log's end.
+std::uint64_t DeviceWatch::read_log(std::vector<FaultCount>& faults) {
+  const auto start = state_.totals.log_position;
+  std::uint64_t end = start.value_or(0);
+  for (const FaultEvent& event : backend_.logged_faults()) {
+    if (start && event.sequence > *start && event.pci_address == state_.info.pci_address) count(faults, event);
+    end = std::max(end, event.sequence);
+  }
+  return end;
+}
+
+/// A worker that ends takes its unread events along, and a sick device is what ends one. The position stays where the
+/// first worker found it, so whatever the log has more of than was counted has been missed.
+void DeviceWatch::recover_faults() {
+  std::vector<FaultCount> logged;
+  try {
+    const std::uint64_t end = read_log(logged);
+    if (!state_.totals.log_position) state_.totals.log_position = end;
+  } catch (const Failure&) {
+    return;  // most users may not read it
+  }
+  for (FaultCount& fault : logged) {
+    for (const FaultCount& known : state_.faults) fault.count -= known.event.name == fault.event.name ? known.count : 0;
+    if (fault.count > 0) count(state_.faults, fault.event, fault.count);
+  }
 }
 
 void DeviceWatch::read_faults() {
@@ -76,13 +105,7 @@ void DeviceWatch::read_faults() {
     if (has_events_) {
       for (const FaultEvent& event : device_->telemetry().take_faults()) count(state_.faults, event);
     } else if (fresh_counters_) {
-      std::uint64_t position = log_position_.value_or(0);
-      for (const FaultEvent& event : backend_.logged_faults()) {
-        if (log_position_ && event.sequence > *log_position_ && event.pci_address == state_.info.pci_address)
-          count(state_.faults, event);
-        position = std::max(position, event.sequence);
-      }
-      log_position_ = position;
+      state_.totals.log_position = read_log(state_.faults);
       state_.faults_unseen.clear();
     }
   } catch (const Failure& failure) {
@@ -95,9 +118,12 @@ void DeviceWatch::count_energy(double elapsed) {
   const Figure counted = state_.reading(Energy).value, watts = state_.reading(AveragePower).value;
   Figure& total = state_.totals.energy_joules;
   if (fresh_counters_ && counted) {
-    if (energy_counted_ && *counted < *energy_counted_) energy_before_reset_ = *total;
-    energy_counted_ = counted;
-    energy_estimate_ = energy_before_reset_ + *counted;
+    double& offset = state_.totals.energy_offset;
+    const Figure before = std::exchange(state_.totals.energy_counted, counted);
+    if (!before && total) offset = *total - *counted;
+    // The count has started again, at some time since then: the summed power may hold a part of it already.
+    if (before > counted) offset = std::max(offset + *before, *total - *counted);
+    energy_estimate_ = offset + *counted;
   } else if (watts) {
     energy_estimate_ = energy_estimate_.value_or(total.value_or(0)) + *watts * elapsed;
   }
