@@ -1,3 +1,4 @@
+#include <algorithm>
 #include <cstdio>
 
 #include "cli/command.hpp"
@@ -7,7 +8,11 @@
 int main(int argc, char** argv) {
   using namespace assay;
   try {
-    return run_command_line(program_command(), argc, argv);
+    Command program = program_command();
+    // The other commands' options would take the parser milliseconds, and a megabyte for as long as this one runs.
+    const auto is_named = [&](const Command& command) { return argc > 1 && command.name == argv[1]; };
+    if (std::ranges::any_of(program.subcommands, is_named)) std::erase_if(program.subcommands, std::not_fn(is_named));
+    return run_command_line(program, argc, argv);
   } catch (const InputError& error) {
     std::fprintf(stderr, "assay: %s\n", printable(error.what()).c_str());
     return 2;
