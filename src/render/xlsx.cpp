@@ -132,7 +132,7 @@ class Workbook {
                              : *number != 0 && std::abs(*number) < 0.1                     ? 4
                                                                                            : 2;
         check(worksheet_write_number(page, row + 1, column, *number, number_format(decimals)));
-        width = std::max(width, fmt::formatted_size("{:.{}f}", *number, decimals));
+        width = std::max(width, fmt::format("{:.{}f}", *number, decimals).size());
       } else if (const std::string& text = cell.text; !text.empty()) {
         const auto result = is_among(title, {"result", "verdict"})
                                 ? results_.find(lower(text.substr(0, text.find(' '))))
