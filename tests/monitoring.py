@@ -6,8 +6,6 @@ from dataclasses import dataclass
 
 from waiting import wait_until
 
-eventually = wait_until
-
 HOSTILE = b'a"b\\c\n\x1b[31m\xff\xe4\xb8\xad'
 HOSTILE_SHOWN = 'a"b\\c\\x0a\\x1b[31m\\xff中'
 

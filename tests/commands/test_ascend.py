@@ -1,5 +1,6 @@
 import pytest
-from monitoring import Scenario, eventually
+from monitoring import Scenario
+from waiting import wait_until
 
 SMALL = (
     "--copy-size 16MiB --copy-device-size 1MiB --copy-iterations 2 --peer-size 16MiB --peer-iterations 1 "
@@ -186,9 +187,9 @@ def test_each_library_is_needed_on_its_own(npus, assay):
 def test_a_soak_keeps_an_alarm_that_passes(npus, assay):
     scenario = Scenario(assay, "")
     soak = npus.start("soak --duration 4s --journal j.db", scenario.setting)
-    eventually(lambda: "soak.alarm" in assay("report j.db --format json").out)
+    wait_until(lambda: "soak.alarm" in assay("report j.db --format json").out)
     scenario.set("alarm_on=1 alarm=3")
-    eventually(lambda: assay("report j.db").code == 1)
+    wait_until(lambda: assay("report j.db").code == 1)
     scenario.set("")
     result = assay.finish(soak)
     assert (result.subjects("fail"), result.rules("fail"), result.rules("missing")) == (
