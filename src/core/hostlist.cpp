@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "core/characters.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 
@@ -12,16 +13,16 @@ namespace assay {
 namespace {
 
 constexpr std::string_view digits = "0123456789";
+constexpr std::size_t longest_name = 200, longest_item = 65536;
 
 bool is_count(std::string_view text) {
   return !text.empty() && text.size() < 10 && text.find_first_not_of(digits) == std::string_view::npos;
 }
 
 void add_name(const std::string& name, std::vector<std::string>& names) {
-  const auto plain = [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("._-", {&letter, 1});
-  };
-  if (!std::all_of(name.begin(), name.end(), plain) || contains(".-", name.substr(0, 1)) || name.size() > 200) {
+  if (name.size() > longest_name)
+    throw InputError(fmt::format("the name '{}...' is longer than {} characters", name.substr(0, 40), longest_name));
+  if (!is_made_of(name, "._-") || contains(".-", name.substr(0, 1))) {
     throw InputError(
         fmt::format("'{}' is not a node's name; use letters, digits, '.', '_' and '-', as in gpu[01-64]", name));
   }
@@ -31,8 +32,9 @@ void add_name(const std::string& name, std::vector<std::string>& names) {
 
 void expand(const std::string& item, std::vector<std::string>& names) {
   const std::size_t open = item.find('['), close = item.find(']');
-  if (open == std::string::npos || close == std::string::npos || close < open || item.size() > 20000)
-    return add_name(item, names);
+  if (open > longest_name || close == std::string::npos || close < open) return add_name(item, names);
+  if (item.size() > longest_item)
+    throw InputError(fmt::format("the list '{}...' is longer than {} characters", item.substr(0, 40), longest_item));
   const std::vector<std::string> ranges = split_list(item.substr(open + 1, close - open - 1));
   if (ranges.empty()) throw InputError(fmt::format("'{}' has nothing between its brackets", item));
   for (const std::string& range : ranges) {

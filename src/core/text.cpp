@@ -4,7 +4,10 @@
 #include <fnmatch.h>
 
 #include <algorithm>
+#include <boost/nowide/utf/convert.hpp>
 #include <cctype>
+
+#include "core/characters.hpp"
 
 namespace assay {
 namespace {
@@ -25,29 +28,13 @@ std::size_t printable_length(std::string_view text) {
   return code >= smallest && !reserved ? length : 0;
 }
 
-void append_utf8(std::string& out, char32_t code) {
-  const int trailing = code < 0x80 ? 0 : code < 0x800 ? 1 : code < 0x10000 ? 2 : 3;
-  const unsigned lead = trailing == 0 ? 0 : 0xff80U >> trailing;
-  out += static_cast<char>(lead | code >> (6 * trailing));
-  for (int i = trailing - 1; i >= 0; --i) out += static_cast<char>(0x80 | (code >> (6 * i) & 0x3f));
-}
-
 std::string from_utf16(std::string_view bytes, bool big_endian) {
-  const auto unit = [&](std::size_t at) {
-    const char32_t first = static_cast<unsigned char>(bytes[at]);
-    const char32_t second = static_cast<unsigned char>(bytes[at + 1]);
-    return big_endian ? first << 8 | second : second << 8 | first;
-  };
-  std::string out;
+  std::u16string units;
   for (std::size_t at = 0; at + 1 < bytes.size(); at += 2) {
-    char32_t code = unit(at);
-    if (code >= 0xd800 && code < 0xdc00 && at + 3 < bytes.size()) {
-      at += 2;
-      code = 0x10000 + ((code & 0x3ff) << 10 | (unit(at) & 0x3ff));
-    }
-    append_utf8(out, code);
+    const auto first = static_cast<unsigned char>(bytes[at]), second = static_cast<unsigned char>(bytes[at + 1]);
+    units += static_cast<char16_t>(big_endian ? first << 8 | second : second << 8 | first);
   }
-  return out;
+  return boost::nowide::utf::convert_string<char>(units.data(), units.data() + units.size());
 }
 
 }  // namespace
@@ -65,10 +52,10 @@ std::string upper(std::string_view text) {
 }
 
 std::string_view trim(std::string_view text) {
-  constexpr std::string_view blanks = " \t\r\n";
-  const std::size_t first = text.find_first_not_of(blanks);
-  if (first == std::string_view::npos) return {};
-  return text.substr(first, text.find_last_not_of(blanks) - first + 1);
+  const auto is_blank = [](char letter) { return letter == ' ' || letter == '\t' || letter == '\r' || letter == '\n'; };
+  while (!text.empty() && is_blank(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_blank(text.back())) text.remove_suffix(1);
+  return text;
 }
 
 bool contains(std::string_view text, std::string_view part) { return text.find(part) != std::string_view::npos; }
@@ -129,10 +116,7 @@ std::string printable(std::string_view text) {
 }
 
 std::string shell_quote(std::string_view word) {
-  const auto plain = [](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("@%+=:,./-_", {&letter, 1});
-  };
-  if (!word.empty() && std::all_of(word.begin(), word.end(), plain)) return std::string(word);
+  if (!word.empty() && is_made_of(word, "@%+=:,./-_")) return std::string(word);
   return "'" + replace_all(std::string(word), "'", "'\\''") + "'";
 }
 

@@ -5,9 +5,11 @@
 #include <algorithm>
 #include <set>
 
+#include "core/characters.hpp"
 #include "core/error.hpp"
 #include "core/fleet_report.hpp"
 #include "core/hostlist.hpp"
+#include "core/lines.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "os/files.hpp"
@@ -23,10 +25,7 @@ std::vector<Host> parse_host_line(const std::string& line) {
       lists.push_back(word);
     } else if (choose("host setting", word.substr(0, equals), {"address", "slots", "max_slots"}) == "address") {
       address = word.substr(equals + 1);  // the others are MPI's, and mean nothing here
-      const auto plain = [](char letter) {
-        return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains("._-:", {&letter, 1});
-      };
-      if (address.empty() || address.starts_with('-') || !std::all_of(address.begin(), address.end(), plain) ||
+      if (address.empty() || address.starts_with('-') || !is_made_of(address, "._-:") ||
           std::count(address.begin(), address.end(), ':') == 1)
         throw InputError(fmt::format("'{}' is not a host name or an IP address", address));
     }
@@ -52,17 +51,10 @@ std::vector<Host> read_hosts(const std::vector<std::string>& lists, const std::s
   }
   if (file.empty()) return hosts;
 
-  const std::string text = read_text_file(file, MiB);
   const std::size_t before = hosts.size();
-  for (std::size_t start = 0, number = 1; start < text.size(); ++number) {
-    const std::size_t end = std::min(text.find('\n', start), text.size());
-    try {
-      for (Host& host : parse_host_line(text.substr(start, end - start))) add(std::move(host));
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}:{}: {}", file, number, error.what()));
-    }
-    start = end + 1;
-  }
+  for_each_line(read_text_file(file, MiB), file, [&](std::string_view line) {
+    for (Host& host : parse_host_line(std::string(line))) add(std::move(host));
+  });
   if (hosts.size() == before) throw InputError(file + " names no node");
   return hosts;
 }

@@ -4,20 +4,12 @@
 
 #include <algorithm>
 
+#include "core/characters.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "inference/plan.hpp"
 
 namespace assay::inference {
-namespace {
-
-bool is_made_of(std::string_view text, std::string_view marks) {
-  return std::all_of(text.begin(), text.end(), [&](char letter) {
-    return std::isalnum(static_cast<unsigned char>(letter)) != 0 || contains(marks, {&letter, 1});
-  });
-}
-
-}  // namespace
 
 std::string Endpoint::authority() const {
   const std::string name = contains(host, ":") ? "[" + host + "]" : host;

@@ -14,27 +14,12 @@
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "os/descriptor.hpp"
+#include "os/input_file.hpp"
 
 namespace assay {
 namespace {
 
 namespace fs = std::filesystem;
-
-/// Stops with EFBIG past `max_bytes`.
-std::optional<std::string> read_bytes(const std::string& path, std::uint64_t max_bytes) {
-  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) return std::nullopt;
-  std::string bytes;
-  std::array<char, 64 * KiB> block;
-  while (bytes.size() <= max_bytes) {
-    const ssize_t count = ::read(file.get(), block.data(), block.size());
-    if (count == 0) return bytes;
-    if (count < 0 && errno != EINTR) return std::nullopt;
-    if (count > 0) bytes.append(block.data(), count);
-  }
-  errno = EFBIG;
-  return std::nullopt;
-}
 
 [[noreturn]] void refuse_to_write(const std::string& path, int error) {
   throw InputError(fmt::format("cannot write {}: {}", path, std::strerror(error)));
@@ -65,15 +50,27 @@ Descriptor open_draft(const std::string& path) {
 }  // namespace
 
 std::string read_text_file(const std::string& path, std::uint64_t max_bytes) {
-  if (auto bytes = read_bytes(path, max_bytes)) return decode_text(std::move(*bytes));
-  if (errno == EFBIG) throw InputError(fmt::format("{}: larger than the limit of {}", path, format_size(max_bytes)));
-  throw InputError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
+  InputFile file(path, max_bytes);
+  std::string bytes;
+  for (std::string block; !(block = file.read_block()).empty();) bytes += block;
+  std::string text = decode_text(std::move(bytes));
+  if (text.find('\0') != std::string::npos)
+    throw InputError(path + " is not text in UTF-8 or UTF-16: it has zero bytes; save it as UTF-8");
+  return text;
 }
 
 std::optional<std::string> read_attribute(const std::string& path) {
-  const auto bytes = read_bytes(path, 16 * MiB);
-  if (!bytes) return std::nullopt;
-  return std::string(trim(*bytes));
+  const Descriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
+  if (!file) return std::nullopt;
+  std::string bytes;
+  for (std::array<char, 64 * KiB> block; bytes.size() <= 16 * MiB;) {
+    const ssize_t count = ::read(file.get(), block.data(), block.size());
+    if (count == 0) return std::string(trim(bytes));
+    if (count < 0 && errno != EINTR) return std::nullopt;
+    if (count > 0) bytes.append(block.data(), count);
+  }
+  errno = EFBIG;
+  return std::nullopt;
 }
 
 std::optional<std::string> read_tail(int descriptor) {
