@@ -32,9 +32,8 @@ class BandwidthTestParser final : public LogParser {
   }
 
  private:
-  void set_unit(std::string_view line) {
-    to_gbps_ = contains(line, "MB/s") ? static_cast<double>(MiB) / 1e9 : 1;
-  }  // its MB is 2^20 bytes
+  /// Its MB is 2^20 bytes.
+  void set_unit(std::string_view line) { to_gbps_ = contains(line, "MB/s") ? static_cast<double>(MiB) / 1e9 : 1; }
 
   void add_table_line(std::string_view line) {
     if (line.starts_with("Result = ")) {

@@ -36,8 +36,9 @@ class DcgmiParser final : public LogParser {
   using LogParser::LogParser;
 
   void add_line(std::string_view line) override {
-    if (const auto document = block_.add_line(line)) read(*document);
+    block_.add_line(line, [this](const json& document) { read(document); });
   }
+  bool in_document() const override { return block_.is_open(); }
   void finish() override { block_.finish(); }
 
  private:

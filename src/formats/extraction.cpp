@@ -1,6 +1,7 @@
 #include "formats/extraction.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 namespace assay {
 
@@ -20,6 +21,8 @@ Measurement& Extraction::find_or_add(std::string_view metric, std::string_view s
 
 Measurement& Extraction::add(std::string_view metric, std::string_view subject, LabelViews labels, double value,
                              Keep keep) {
+  if (std::abs(value) > 1e100)  // sums and squares of it must stay finite
+    throw InputError("a figure is too large to be a measurement; is the output damaged?");
   Measurement& each = find_or_add(metric, subject, labels, false);
   constexpr std::size_t most_samples = 100;
   if (keep != Keep::Sum && each.samples.size() < most_samples) each.samples.push_back(value);

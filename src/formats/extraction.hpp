@@ -18,7 +18,7 @@ class Extraction {
   /// How repeats of one measurement combine. A log of many runs is as good as its worst.
   enum class Keep { Lowest, Highest, Sum };
 
-  /// Throws InputError past 200000 distinct measurements.
+  /// Throws InputError past 200000 distinct measurements, and for a value that no tool could have measured.
   Measurement& add(std::string_view metric, std::string_view subject, LabelViews labels, double value,
                    Keep keep = Keep::Lowest);
   /// It stands beside any value of the same measurement: one run's result does not make up for another's gap.

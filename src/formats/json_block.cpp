@@ -1,46 +1,79 @@
 #include "formats/json_block.hpp"
 
 #include "core/error.hpp"
+#include "core/json_nesting.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "formats/log_parser.hpp"
 
 namespace assay {
+namespace {
 
-std::optional<nlohmann::json> JsonBlock::add_line(std::string_view line) {
-  if (!marked_ && (depth_ == 0 || line.starts_with('{') || text_.size() > MiB)) {
-    text_.clear();
-    depth_ = 0;
-    if (!line.starts_with('{')) return std::nullopt;
+constexpr std::size_t largest_object = 8 * MiB;
+
+bool has_key(std::string_view line, std::string_view ending) {
+  for (auto rest = after(line, ending); rest; rest = after(*rest, ending)) {
+    if (const std::size_t next = rest->find_first_not_of(" \t"); next != std::string_view::npos && (*rest)[next] == ':')
+      return true;
   }
-  marked_ = marked_ || contains(line, marker_);
+  return false;
+}
+
+}  // namespace
+
+void JsonBlock::add_line(std::string_view line, const Take& take) {
+  // Files that were joined without a last line end have "}{" on one line.
+  while (!line.empty()) {
+    if (!marked_ && (depth_ == 0 || line.starts_with('{') || text_.size() > MiB)) {
+      text_.clear();
+      depth_ = 0;
+      if (!line.starts_with('{')) {
+        if (!has_key(line, marker_)) return;
+        // Passing over it could hide a failure.
+        throw InputError("its JSON lacks the opening '{' at the start of a line; was it cut, or joined to other text?");
+      }
+    }
+    line = trim(line.substr(append(line)));
+    if (depth_ > 0 || !std::exchange(marked_, false)) continue;
+    const nlohmann::json parsed = nlohmann::json::parse(text_, nullptr, false);
+    if (parsed.is_discarded()) throw InputError("its JSON is not valid; were other lines mixed into it?");
+    take(parsed);
+  }
+}
+
+std::size_t JsonBlock::append(std::string_view line) {
   bool in_string = false;
+  int deepest = depth_;
   std::size_t length = 0;
   do {
-    const char letter = length < line.size() ? line[length] : ' ';
+    const char letter = line[length];
     length += in_string && letter == '\\' ? 2 : 1;
     if (letter == '"') in_string = !in_string;
     if (!in_string) depth_ += (letter == '{' || letter == '[') - (letter == '}' || letter == ']');
-    if (marked_ && depth_ > 32) throw InputError("its JSON is nested deeper than 32 levels");
+    deepest = std::max(deepest, depth_);
   } while (length < line.size() && depth_ > 0);
-  text_.append(line.substr(0, length)).append("\n");
-  if (text_.size() > 8 * MiB && marked_) throw InputError("its JSON is larger than the limit of 8MiB");
-  if (depth_ > 0 || !std::exchange(marked_, false)) return std::nullopt;
-  nlohmann::json parsed = nlohmann::json::parse(text_, nullptr, false);
-  if (parsed.is_discarded()) throw InputError("its JSON is not valid; were other lines mixed into it?");
-  return parsed;
+  line = line.substr(0, length);
+  marked_ = marked_ || has_key(line, marker_);
+  text_.append(line).push_back('\n');
+  if (deepest > deepest_json && marked_) throw InputError(json_too_deep());
+  if (deepest > deepest_json) depth_ = 0;
+  if (text_.size() > largest_object && marked_)
+    throw InputError("its JSON is larger than the limit of " + format_size(largest_object));
+  return line.size();
 }
 
 void JsonBlock::finish() const {
   if (marked_) throw InputError("its JSON ends early, so the file was cut short");
 }
 
-const nlohmann::json& member_of(const nlohmann::json& object, const char* key) {
+const nlohmann::json& member_of(const nlohmann::json& object, std::string_view key) {
   static const nlohmann::json null;
   const auto found = object.find(key);
   return found != object.end() ? *found : null;
 }
 
 std::string text_of(const nlohmann::json& value) {
+  if (value.is_number_unsigned()) return std::to_string(value.get<std::uint64_t>());  // dump() is slow to set up
   return value.is_string() ? value.get<std::string>() : value.is_null() ? "" : value.dump();
 }
 

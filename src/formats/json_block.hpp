@@ -1,7 +1,7 @@
 #pragma once
 
+#include <functional>
 #include <nlohmann/json.hpp>
-#include <optional>
 #include <string>
 #include <string_view>
 
@@ -10,23 +10,32 @@ namespace assay {
 /// Finds a tool's JSON object among the other lines of a log.
 class JsonBlock {
  public:
-  /// Only objects that hold `marker` count.
+  using Take = std::function<void(const nlohmann::json&)>;
+
+  /// Only objects count that hold a key which, with its quotes, ends in `marker`.
   explicit JsonBlock(std::string marker) : marker_(std::move(marker)) {}
 
-  /// The object that this line completes. Throws InputError where it is the tool's, but broken or over 8 MiB.
-  std::optional<nlohmann::json> add_line(std::string_view line);
+  /// Gives `take` each object that this line completes. Throws InputError for one that is the tool's, but broken or
+  /// past a limit.
+  void add_line(std::string_view line, const Take& take);
+
+  /// Whether the next line belongs to the tool's object.
+  bool is_open() const { return marked_; }
 
   /// Throws InputError where the log ended inside the tool's object.
   void finish() const;
 
  private:
+  /// Up to the object's end. Returns how much of the line that is.
+  std::size_t append(std::string_view line);
+
   std::string marker_, text_;
   int depth_ = 0;
   bool marked_ = false;
 };
 
 /// The member, or null where `object` is no object or lacks it.
-const nlohmann::json& member_of(const nlohmann::json& object, const char* key);
+const nlohmann::json& member_of(const nlohmann::json& object, std::string_view key);
 
 /// A string as it is, null as "", anything else as JSON.
 std::string text_of(const nlohmann::json& value);

@@ -18,6 +18,9 @@ class LogParser {
   virtual void add_line(std::string_view line) = 0;
   virtual void finish() {}
 
+  /// Whether it is within a document that no other line may interrupt, so that no other parser need see the next.
+  virtual bool in_document() const { return false; }
+
   const std::string& tool() const { return tool_; }
   bool recognised() const { return recognised_; }
 

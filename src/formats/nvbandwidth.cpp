@@ -87,7 +87,8 @@ class NvbandwidthParser final : public LogParser {
   using LogParser::LogParser;
 
   void add_line(std::string_view line) override {
-    if (const auto document = block_.add_line(line)) return read_json(member_of(*document, "nvbandwidth"));
+    block_.add_line(line, [this](const nlohmann::json& document) { read_json(member_of(document, "nvbandwidth")); });
+    if (block_.is_open()) return;
     if (line.starts_with("nvbandwidth Version:")) {
       recognised_ = true;
       set_version(line);
@@ -103,6 +104,8 @@ class NvbandwidthParser final : public LogParser {
       add_case_line(line);
     }
   }
+
+  bool in_document() const override { return block_.is_open(); }
 
   void finish() override {
     block_.finish();
@@ -163,13 +166,10 @@ class NvbandwidthParser final : public LogParser {
       const std::string said = lower(last_words_);
       const bool died = contains(said, "abort") || contains(said, "error") || contains(said, "signal") ||
                         contains(said, "assert") || contains(said, "fault");
-      if (died)
-        out_.add_trouble(test_->check(), Outcome::Faulted,
-                         fmt::format("nvbandwidth failed in {}: {}", test_->name(), last_words_));
-      if (!died && matrix_rows_ == 0)
-        out_.add_trouble(test_->check(), Outcome::Interrupted, "nvbandwidth gave no result for " + test_->name());
-      if (!died && matrix_rows_ > 0)
-        out_.add_trouble(test_->check(), Outcome::Interrupted, "nvbandwidth's output ends within " + test_->name());
+      out_.add_trouble(test_->check(), died ? Outcome::Faulted : Outcome::Interrupted,
+                       died                ? fmt::format("nvbandwidth failed in {}: {}", test_->name(), last_words_)
+                       : matrix_rows_ == 0 ? "nvbandwidth gave no result for " + test_->name()
+                                           : "nvbandwidth's output ends within " + test_->name());
     }
     test_.reset();
     columns_.clear();

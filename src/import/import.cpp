@@ -5,49 +5,13 @@
 #include <set>
 
 #include "core/pairing.hpp"
-#include "core/text.hpp"
 #include "core/version.hpp"
 #include "formats/log_parser.hpp"
-#include "import/log_lines.hpp"
+#include "import/log_reader.hpp"
 #include "os/clock.hpp"
 
 namespace assay {
 namespace {
-
-std::vector<std::unique_ptr<LogParser>> all_parsers(Extraction& out, const std::string& path) {
-  std::vector<std::unique_ptr<LogParser>> parsers;
-  parsers.push_back(nccl_tests_parser(out, path));
-  for (const auto make : {nvbandwidth_parser, bandwidth_test_parser, p2p_test_parser, perftest_parser, dcgmi_parser,
-                          ibstat_parser, fabric_manager_parser, kernel_log_parser}) {
-    parsers.push_back(make(out));
-  }
-  return parsers;
-}
-
-/// Returns the tools whose output it holds.
-std::string read_file(const std::string& path, Extraction& out) {
-  const auto parsers = all_parsers(out, path);
-  const std::size_t rows_before = out.rows;
-  const auto on_each = [&](const auto& action) {
-    for (const auto& parser : parsers) {
-      try {
-        action(*parser);
-      } catch (const InputError& error) {
-        throw InputError(fmt::format("{}: {}: {}", path, parser->tool(), error.what()));
-      }
-    }
-  };
-  for_each_log_line(path, [&](std::string_view line) { on_each([&](LogParser& parser) { parser.add_line(line); }); });
-  on_each([](LogParser& parser) { parser.finish(); });
-
-  std::vector<std::string> known, found;
-  for (const auto& parser : parsers) (parser->recognised() ? found : known).push_back(parser->tool());
-  if (found.empty())
-    throw InputError(fmt::format("{}: unknown format; assay reads {} (dcgmi needs -j)", path, join(known, ", ")));
-  if (out.rows == rows_before)
-    throw InputError(fmt::format("{}: this is {} output, but it has no result rows", path, join(found, " and ")));
-  return join(found, ", ");
-}
 
 /// Devices exist as far as the logs speak of them. A kernel log knows them only by address.
 std::vector<DeviceInfo> devices_in(const Extraction& found, const Catalog& catalog) {
@@ -82,7 +46,7 @@ Report import_logs(const std::vector<std::string>& paths, const Catalog& catalog
   Report report{.assay_version = version(), .started = utc_timestamp(), .scope = {.level = "import", .bench = true}};
   Extraction found;
   for (const std::string& path : paths)
-    report.scope.imported.push_back(fmt::format("{} ({})", path, read_file(path, found)));
+    report.scope.imported.push_back(fmt::format("{} ({})", path, read_log(path, found)));
   report.inventory.devices = devices_in(found, catalog);
 
   const auto plan = [&](const std::string& check) {

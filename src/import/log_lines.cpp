@@ -1,28 +1,27 @@
 #include "import/log_lines.hpp"
 
-#include <fcntl.h>
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstring>
 
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
-#include "os/descriptor.hpp"
+#include "os/input_file.hpp"
 
 namespace assay {
 namespace {
 
-constexpr std::size_t longest_line = 8 * MiB;
+constexpr std::size_t longest_line = 8 * MiB, largest_log = 16 * GiB;
 
 bool is_digit(char letter) { return letter >= '0' && letter <= '9'; }
 
-std::string without_colour(std::string_view line) {
+/// Colour codes, and the zero bytes that a crash or an appended piece of UTF-16 leaves.
+std::string without_controls(std::string_view line) {
   std::string plain;
   for (std::size_t at = 0; at < line.size(); ++at) {
     if (line[at] != '\x1b') {
-      plain += line[at];
+      if (line[at] != '\0') plain += line[at];
       continue;
     }
     ++at;
@@ -34,6 +33,7 @@ std::string without_colour(std::string_view line) {
 
 /// "0: " and "gpu01: ". A tool's own "Rate: " has a capital, or no digit.
 std::size_t host_mark_length(std::string_view line) {
+  if (line.starts_with("nvidia-nvswitch")) return 0;  // a kernel log's own mark, before an SXid
   std::size_t end = 0;
   while (end < line.size() &&
          (is_digit(line[end]) || (line[end] >= 'a' && line[end] <= 'z') || line[end] == '-' || line[end] == '.'))
@@ -57,42 +57,33 @@ std::size_t mpirun_mark_length(std::string_view line) {
   return mark == std::string_view::npos ? 0 : std::min(mark + 10, line.size());
 }
 
-void clean_and_take(std::string_view line, const std::function<void(std::string_view)>& take) {
-  const std::string plain = contains(line, "\x1b") ? without_colour(line) : "";
-  if (contains(line, "\x1b")) line = plain;
+void clean_and_take(std::string_view line, const std::function<void(const LogLine&)>& take) {
+  std::string plain;
+  // Web pages and mail turn spaces into no-break ones.
+  if (std::ranges::any_of(line, [](char letter) { return letter == '\x1b' || letter == '\0' || letter == '\xc2'; }))
+    line = plain = replace_all(without_controls(line), "\u00a0", " ");
   line = trim(line);
-  for (const auto mark_length : {time_mark_length, host_mark_length, mpirun_mark_length})
-    line = trim(line.substr(mark_length(line)));
-  take(line);
-}
-
-/// As much as fits, or up to the end.
-std::string read_block(const Descriptor& file, const std::string& path) {
-  std::string block(256 * KiB, '\0');
-  std::size_t filled = 0;
-  for (ssize_t count = 1; count != 0 && filled < block.size(); filled += std::max<ssize_t>(count, 0)) {
-    count = ::read(file.get(), block.data() + filled, block.size() - filled);
-    if (count < 0 && errno != EINTR) throw InputError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
-  }
-  block.resize(filled);
-  return block;
+  const auto take_mark = [&](std::size_t length) {
+    const std::string_view mark = line.substr(0, length);
+    if (length > 0) line = trim(line.substr(length));
+    return mark;
+  };
+  take_mark(time_mark_length(line));
+  const std::string_view host = take_mark(host_mark_length(line)), rank = take_mark(mpirun_mark_length(line));
+  take({line, host.empty() ? rank.substr(0, rank.find('<')) : host.substr(0, host.size() - 1)});
 }
 
 }  // namespace
 
-void for_each_log_line(const std::string& path, const std::function<void(std::string_view)>& take) {
-  const Descriptor file(::open(path == "-" ? "/dev/stdin" : path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file) throw InputError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
-  std::string block = read_block(file, path), pending;
-  if (block.starts_with("\x1f\x8b") || block.starts_with("PK\x03\x04"))
-    throw InputError(path + " is compressed; unpack it first");
+void for_each_log_line(const std::string& path, const std::function<void(const LogLine&)>& take) {
+  InputFile file(path == "-" ? "/dev/stdin" : path, largest_log);
+  std::string block = file.read_block(), pending;
   const Encoding encoding = detect_encoding(block);
-  for (; !block.empty(); block = read_block(file, path)) {
+  for (; !block.empty(); block = file.read_block()) {
+    std::size_t start = 0, end = pending.size();
     pending += decode_text(std::move(block), encoding);
-    std::size_t start = 0;
-    for (std::size_t end = 0; (end = pending.find('\n', start)) != std::string::npos; start = end + 1) {
+    for (; (end = pending.find('\n', end)) != std::string::npos; start = ++end)
       clean_and_take(std::string_view(pending).substr(start, end - start), take);
-    }
     pending.erase(0, start);
     if (pending.size() > longest_line)
       throw InputError(fmt::format("{} has a line longer than {}; is it a log?", path, format_size(longest_line)));

@@ -77,6 +77,7 @@ def prefixed(prefix):
         lambda text: text.replace("\n", "\nNCCL INFO Channel 00/32 : 0 1 2 3\n").replace(
             "\nNCCL INFO Channel 00/32 : 0 1 2 3\n\n", "\n\n"
         ),
+        lambda text: text.replace(" ", "\u00a0"),
         prefixed("[1,0]<stdout>:"),
         prefixed(" 0: "),
         prefixed("gpu01: "),
@@ -161,13 +162,45 @@ def test_speeds_that_no_limit_fits_do_not_pass_on_other_evidence(assay):
     assert imported(assay, PERFTEST + "[    1.000000] Linux version 6.8\n").rules("missing") == {"rdma.unjudged"}
 
 
-def test_a_skip_is_not_hidden_by_another_runs_pass_and_the_level_is_inferred(assay):
-    def run(status):
-        tests = [{"name": "pcie", "results": [{"gpu_id": 0, "status": status}]}]
-        return json.dumps({"DCGM GPU Diagnostic": {"test_categories": [{"tests": tests}]}}) + "\n"
+def dcgm(status, indent=None):
+    tests = [{"name": "pcie", "results": [{"gpu_id": 0, "status": status}]}]
+    return json.dumps({"DCGM GPU Diagnostic": {"test_categories": [{"tests": tests}]}}, indent=indent) + "\n"
 
-    assert imported(assay, run("Pass") + run("Skip") + run("Pass")).rules("missing") == {"dcgm.main_tests"}
-    assert imported(assay, run("Pass"), "--profile h100-production-strict").rules("missing") == {"dcgm.level"}
+
+def test_a_skip_is_not_hidden_by_another_runs_pass_and_the_level_is_inferred(assay):
+    assert imported(assay, dcgm("Pass") + dcgm("Skip") + dcgm("Pass")).rules("missing") == {"dcgm.main_tests"}
+    assert imported(assay, dcgm("Pass"), "--profile h100-production-strict").rules("missing") == {"dcgm.level"}
+
+
+@pytest.mark.parametrize("indent", [None, 2])
+def test_a_failure_is_not_lost_where_files_were_joined(assay, indent):
+    passed, failed = dcgm("Pass", indent), dcgm("Fail", indent)
+    other_tool = json.dumps({"nvbandwidth": {}}, indent=2)
+    assert imported(assay, passed + 'echo "nvbandwidth"\n').code == 0
+    assert imported(assay, passed.strip() + failed).code == imported(assay, other_tool + failed).code == 1
+    assert "lacks the opening '{'" in imported(assay, passed + "root@gpu01:~# " + failed).err
+    assert imported(assay, PERFTEST.encode() + "\nFailed status 12\n".encode("utf-16")).code == 1
+
+
+IBSTAT = "CA 'mlx5_0'\nPort 1:\nState: Active\nPhysical state: LinkUp\nRate: 400\nLink layer: InfiniBand\n"
+
+
+@pytest.mark.parametrize("marks", [("n1: ", "n2: "), ("0: ", "1: "), ("[1,0]<stdout>:", "[1,1]<stdout>:")])
+@pytest.mark.parametrize(
+    "logs", [(IBSTAT.replace("Active", "Down"), IBSTAT), (dcgm("Fail"), dcgm("Pass"))], ids=range(2)
+)
+def test_the_lines_of_several_hosts_are_not_read_as_one_node(assay, marks, logs):
+    first, second = (prefixed(mark)(log).splitlines(keepends=True) for mark, log in zip(marks, logs, strict=True))
+    result = imported(assay, "".join(a + b for a, b in zip(first, second, strict=True)))
+    assert result.code == 2 and "tool.log mixes the" in result.err and "several hosts" in result.err
+
+
+def test_marks_that_are_no_second_host_are_not_refused(assay):
+    ranks = prefixed("0: ")(NCCL) + "1: NCCL INFO Init COMPLETE\n"
+    assert imported(assay, ranks).code == 0
+    assert imported(assay, ranks + "1: n2: Test NCCL failure common.cu:1 'remote error'\n").code == 1
+    switches = [f"nvidia-nvswitch{i}: SXid (PCI:0000:0{i}:00.0): 20034, Fatal, Link 3\neth{i}: up\n" for i in range(2)]
+    assert imported(assay, "".join(switches)).value("fabric.sxids", "node", **{"class": "hardware"}) == 2
 
 
 def test_a_pair_without_a_figure_is_missing(assay):

@@ -1,0 +1,132 @@
+#include "import/log_reader.hpp"
+
+#include <fmt/core.h>
+
+#include <utility>
+
+#include "core/hostlist.hpp"
+#include "core/text.hpp"
+#include "formats/log_parser.hpp"
+#include "import/log_lines.hpp"
+
+namespace assay {
+namespace {
+
+/// Every format's parser, over the same lines.
+class Parsers {
+ public:
+  Parsers(Extraction& out, const std::string& path) : path_(path) {
+    parsers_.push_back(nccl_tests_parser(out, path));
+    for (const auto make : {nvbandwidth_parser, bandwidth_test_parser, p2p_test_parser, perftest_parser, dcgmi_parser,
+                            ibstat_parser, fabric_manager_parser, kernel_log_parser}) {
+      parsers_.push_back(make(out));
+    }
+  }
+
+  void add_line(std::string_view line) {
+    LogParser* const first = std::exchange(in_document_, nullptr);
+    if (first != nullptr) give(*first, line);
+    if (in_document_ != nullptr) return;
+    for (const auto& parser : parsers_) {
+      if (parser.get() != first) give(*parser, line);
+    }
+  }
+
+  void finish() {
+    for (const auto& parser : parsers_) naming(*parser, [&] { parser->finish(); });
+  }
+
+  std::vector<std::string> tools(bool recognised) const {
+    std::vector<std::string> names;
+    for (const auto& parser : parsers_) {
+      if (parser->recognised() == recognised) names.push_back(parser->tool());
+    }
+    return names;
+  }
+
+ private:
+  template <class Action>
+  void naming(const LogParser& parser, const Action& action) const {
+    try {
+      action();
+    } catch (const InputError& error) {
+      throw InputError(fmt::format("{}: {}: {}", path_, parser.tool(), error.what()));
+    }
+  }
+
+  void give(LogParser& parser, std::string_view line) {
+    naming(parser, [&] { parser.add_line(line); });
+    if (parser.in_document()) in_document_ = &parser;
+  }
+
+  const std::string& path_;
+  std::vector<std::unique_ptr<LogParser>> parsers_;
+  LogParser* in_document_ = nullptr;
+};
+
+/// Read as one, two hosts' lines can put the healthy one's state in the other's place. Much looks like a host's mark
+/// ("eth0: "), so a source counts only once its own lines have shown a tool's output.
+class SingleHostGuard {
+ public:
+  explicit SingleHostGuard(const std::string& path) : path_(path) {}
+
+  void add_line(const LogLine& line) {
+    if (line.source.empty()) return;
+    auto known = probes_.find(line.source);
+    if (known == probes_.end()) {
+      if (probes_.size() == most_nodes) return;
+      known = probes_.emplace(line.source, std::make_unique<Probe>(path_)).first;
+    }
+    std::unique_ptr<Probe>& probe = known->second;
+    if (!probe) return;
+    probe->parsers.add_line(line.text);
+    const std::vector<std::string> tools = probe->parsers.tools(true);
+    if (tools.empty()) return;
+    // Any rank of one run may report its failure, and a failure is never lost in the mix.
+    if (probe->found.troubles.empty()) claim(tools.front(), known->first);
+    probe.reset();
+  }
+
+ private:
+  struct Probe {
+    explicit Probe(const std::string& path) : parsers(found, path) {}
+    Extraction found;
+    Parsers parsers;
+  };
+
+  void claim(const std::string& tool, const std::string& source) {
+    const auto [first, is_first] = source_of_.emplace(tool, source);
+    if (is_first) return;
+    throw InputError(fmt::format(
+        "{} mixes the {} output of several hosts or tasks, such as '{}' and '{}'; import each one's lines on their own",
+        path_, tool, first->second, source));
+  }
+
+  const std::string& path_;
+  std::map<std::string, std::unique_ptr<Probe>, std::less<>> probes_;  ///< null once it has shown a tool
+  std::map<std::string, std::string> source_of_;                       ///< by tool
+};
+
+}  // namespace
+
+std::string read_log(const std::string& path, Extraction& out) {
+  const std::size_t rows_before = out.rows;
+  Parsers parsers(out, path);
+  SingleHostGuard guard(path);
+  for_each_log_line(path, [&](const LogLine& line) {
+    guard.add_line(line);
+    parsers.add_line(line.text);
+  });
+  parsers.finish();
+
+  const std::vector<std::string> found = parsers.tools(true);
+  if (found.empty()) {
+    throw InputError(
+        fmt::format("{}: unknown format; assay reads {} (dcgmi needs -j)", path, join(parsers.tools(false), ", ")));
+  }
+  if (out.rows == rows_before)
+    throw InputError(fmt::format("{}: this is {} output, but it has no result rows", path, join(found, " and ")));
+  return join(found, ", ");
+}
+
+}  // namespace assay

@@ -1,0 +1,13 @@
+#pragma once
+
+#include <string>
+
+#include "formats/extraction.hpp"
+
+namespace assay {
+
+/// Adds what any parser finds in a log, and returns the tools whose output it holds. Throws InputError for a log in no
+/// known format, with no results, or with one tool's output from several hosts.
+std::string read_log(const std::string& path, Extraction& out);
+
+}  // namespace assay
