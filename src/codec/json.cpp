@@ -6,6 +6,8 @@
 #include <sstream>
 
 #include "core/error.hpp"
+#include "core/json_nesting.hpp"
+#include "core/text.hpp"
 
 namespace assay {
 namespace {
@@ -32,7 +34,7 @@ std::size_t line_at(const std::string& text, std::size_t bytes_read) {
   return 1 + std::count(text.begin(), text.begin() + static_cast<std::ptrdiff_t>(last > 0 ? last - 1 : 0), '\n');
 }
 
-/// Reads a text without keeping it, and stops at a syntax error, at too deep a nesting, or at a given pointer.
+/// Reads a text without keeping it, and stops at a syntax error, a repeated key, a limit, or a given pointer.
 class Scanner final : public nlohmann::json_sax<Json> {
  public:
   Scanner(const std::string& text, std::optional<std::string> goal) : goal_(std::move(goal)), stream_(text) {
@@ -45,7 +47,7 @@ class Scanner final : public nlohmann::json_sax<Json> {
 
  private:
   struct Level {
-    std::string key;
+    std::vector<std::string> keys;
     int index = -1;
     bool is_array = false;
   };
@@ -54,14 +56,15 @@ class Scanner final : public nlohmann::json_sax<Json> {
     if (!levels_.empty()) ++levels_.back().index;
     if (!goal_) return true;
     std::string pointer;
-    for (const Level& level : levels_) pointer += "/" + (level.is_array ? std::to_string(level.index) : level.key);
+    for (const Level& level : levels_)
+      pointer += "/" + (level.is_array ? std::to_string(level.index) : level.keys.back());
     return pointer != *goal_;
   }
 
   bool open(bool is_array) {
     if (!value()) return false;
     levels_.push_back({.is_array = is_array});
-    if (levels_.size() > 32) problem = "nested deeper than 32 levels";
+    if (levels_.size() > deepest_json) problem = json_too_deep();
     return problem.empty();
   }
 
@@ -83,8 +86,12 @@ class Scanner final : public nlohmann::json_sax<Json> {
   bool end_array() override { return close(); }
 
   bool key(string_t& name) override {
-    levels_.back().key = name;
-    return true;
+    constexpr std::size_t most_keys = 1000;  // each is searched for among those before it
+    std::vector<std::string>& keys = levels_.back().keys;
+    if (is_among(name, keys)) problem = fmt::format("the key '{}' is given twice; keep one", name.substr(0, 80));
+    if (keys.size() == most_keys) problem = fmt::format("an object has more than {} keys", most_keys);
+    keys.push_back(name);
+    return problem.empty();
   }
 
   bool parse_error(std::size_t /*position*/, const std::string& token, const Json::exception& /*error*/) override {

@@ -31,6 +31,11 @@ void expect(bool holds) {
   if (!holds) throw Unusual{};
 }
 
+/// parse_report would change any other.
+bool is_lower_case(std::string_view text) {
+  return std::none_of(text.begin(), text.end(), [](char letter) { return letter >= 'A' && letter <= 'Z'; });
+}
+
 template <class T>
 T as(dom::element json) {
   T value{};
@@ -87,8 +92,10 @@ void skim(dom::element json, bool samples, T& value) {
     expect(found != names.end());
     value = static_cast<T>(found - names.begin());
   } else if constexpr (std::is_same_v<T, Facts>) {
-    for (const dom::key_value_pair entry : as<dom::object>(json))
+    for (const dom::key_value_pair entry : as<dom::object>(json)) {
+      expect(is_lower_case(entry.key) && (value.empty() || value.rbegin()->first < entry.key));
       value.emplace_hint(value.end(), entry.key, as<std::string_view>(entry.value));
+    }
   } else if constexpr (requires { value.emplace_back(); }) {
     const auto items = as<dom::array>(json);
     value.reserve(items.size());
@@ -116,7 +123,7 @@ std::optional<Report> try_to_skim(std::string_view text, bool samples, const Cat
     for (const Catalog::Entry& entry : catalog.entries) units[entry.metric.name] = entry.metric.unit;
     for (const Measurement& each : report.measurements) {
       const auto unit = units.find(each.metric);
-      expect(unit != units.end() && unit->second == each.unit &&
+      expect(unit != units.end() && unit->second == each.unit && is_lower_case(each.subject) &&
              each.reading.value.has_value() == each.reading.absent.empty() &&
              (each.times.empty() || each.times.size() == each.samples.size()));
     }

@@ -46,7 +46,7 @@ Ending ending_for(bool refused, const std::string& message) {
 /// Where the JSON string that is open at `at` closes.
 std::size_t closing_quote(std::string_view text, std::size_t at) {
   while (at < text.size() && text[at] != '"') at += text[at] == '\\' ? 2 : 1;
-  return at;
+  return std::min(at, text.size());
 }
 
 }  // namespace

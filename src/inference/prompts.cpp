@@ -4,6 +4,8 @@
 
 #include "codec/json.hpp"
 #include "core/error.hpp"
+#include "core/json_nesting.hpp"
+#include "core/lines.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "os/files.hpp"
@@ -26,24 +28,34 @@ const std::vector<std::string>& common_words() {
 
 std::string dump(const Json& value) { return value.dump(-1, ' ', false, Json::error_handler_t::replace); }
 
-StoredPrompt read_prompt(const std::string& line, Api api) {
-  const Json object = Json::parse(
-      line, [](int depth, auto, auto&) { return depth < 32; }, false);
+/// In any letter case; null where there is none.
+const Json& member(const Json& object, std::string_view key) {
+  static const Json none;
+  for (auto entry = object.begin(); entry != object.end(); ++entry) {
+    if (lower(trim(entry.key())) == key) return entry.value();
+  }
+  return none;
+}
+
+StoredPrompt read_prompt(std::string_view line, Api api) {
+  if (constexpr std::size_t longest = 128 * MiB; line.size() > longest)
+    throw InputError("the line is longer than " + format_size(longest));
+  const Json object = Json::parse(line, refuse_deep_json, false);
   if (!object.is_object()) {
     throw InputError(fmt::format(R"({}; write one object a line, like {{"prompt": "Hello"}})",
                                  object.is_discarded() ? "not valid JSON in UTF-8" : "not a JSON object"));
   }
   StoredPrompt stored;
   for (const char* key : {"max_tokens", "max_completion_tokens", "output_tokens"}) {
-    if (!object.contains(key) || object[key].is_null()) continue;
+    const Json& count = member(object, key);
+    if (count.is_null()) continue;
     try {
-      stored.max_tokens =
-          parse_count(object[key].is_string() ? object[key].get<std::string>() : dump(object[key]), 1, 10'000'000);
+      stored.max_tokens = parse_count(count.is_string() ? count.get<std::string>() : dump(count), 1, 10'000'000);
     } catch (const InputError& error) {
       throw InputError(fmt::format("{}: {}", key, error.what()));
     }
   }
-  const Json prompt = object.value("prompt", Json()), messages = object.value("messages", Json());
+  const Json &prompt = member(object, "prompt"), &messages = member(object, "messages");
   const bool is_text = prompt.is_string() && !prompt.get<std::string>().empty();
   const bool is_ids = prompt.is_array() && !prompt.empty() &&
                       std::all_of(prompt.begin(), prompt.end(), [](const Json& id) { return id.is_number_unsigned(); });
@@ -71,16 +83,9 @@ std::uint64_t fresh_seed() {
 std::vector<StoredPrompt> read_prompts(const SweepPlan& plan) {
   std::vector<StoredPrompt> prompts;
   if (plan.prompt_file.empty()) return prompts;
-  const std::string text = read_text_file(plan.prompt_file, GiB);
-  for (std::size_t start = 0, number = 1; start < text.size(); ++number) {
-    const std::string line = text.substr(start, text.find('\n', start) - start);
-    start += line.size() + 1;
-    try {
-      if (!trim(line).empty()) prompts.push_back(read_prompt(line, plan.api));
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("{}:{}: {}", plan.prompt_file, number, error.what()));
-    }
-  }
+  for_each_line(read_text_file(plan.prompt_file, GiB), plan.prompt_file, [&](std::string_view line) {
+    if (!trim(line).empty()) prompts.push_back(read_prompt(line, plan.api));
+  });
   std::size_t needed = 0;
   for (const Group& group : plan.groups) {
     needed += plan.warmups;

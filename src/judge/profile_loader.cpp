@@ -17,14 +17,14 @@ std::vector<EmbeddedFile> embedded_profiles();
 namespace {
 
 constexpr const char* for_any_model = "generic";
+constexpr std::size_t longest_chain = 32;
 
 YamlNode parse_embedded(const std::string& name) { return parse_yaml(std::string(profile_text(name)), name + ".yaml"); }
 
 /// A file that was cut within a number is still valid YAML, with a looser limit.
 YamlNode parse_file(const std::string& text, const std::string& name) {
   const std::string_view last_line = std::string_view(text).substr(text.rfind('\n') + 1);
-  if (!last_line.empty() && std::isdigit(static_cast<unsigned char>(last_line.back())) != 0 &&
-      to_number(split(last_line, ' ').back()) && !contains(last_line, "#")) {
+  if (to_number(last_line.substr(last_line.find_last_of(" \t") + 1)) && !contains(last_line, "#")) {
     throw InputError(fmt::format(
         "{}:{}: the file ends in a number with no line end, as if cut short; if it is whole, add the line end", name,
         std::count(text.begin(), text.end(), '\n') + 1));
@@ -75,6 +75,8 @@ class Chain {
     const std::string identity = is_file ? real_path(origin) : origin;
     if (is_among(identity, visiting_))
       named_at->reject(fmt::format("'{}' extends itself; break the circle", reference));
+    if (visiting_.size() == longest_chain)
+      named_at->reject(fmt::format("'extends' chains more than {} profiles", longest_chain));
     visiting_.push_back(identity);
 
     const YamlNode root = is_file

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "core/json_nesting.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "os/files.hpp"
@@ -14,13 +15,22 @@ namespace {
 
 constexpr int schema_version = 1;
 
+nlohmann::json read_json(const std::string& path) {
+  const std::string text = read_text_file(path, 256 * MiB);
+  try {
+    return nlohmann::json::parse(text, refuse_deep_json);
+  } catch (const InputError& error) {
+    throw InputError(fmt::format("{}: {}", path, error.what()));
+  }
+}
+
 History read_own(const std::string& path) {
   if (!path_exists(path)) return {};
   try {
-    const auto stored = nlohmann::json::parse(read_text_file(path, 256 * MiB));
-    if (const int found = stored.at("schema_version"); found > schema_version) {
-      throw InputError(
-          fmt::format("{} has schema version {}, and this assay reads {}; update assay", path, found, schema_version));
+    const nlohmann::json stored = read_json(path);
+    if (const double found = stored.at("schema_version"); found > schema_version) {
+      throw InputError(fmt::format("{} has schema version {}, and this assay reads {}; update assay", path,
+                                   format_number(found), schema_version));
     }
     History history{stored.at("seconds"), stored.at("failed").get<std::set<std::string>>()};
     std::erase_if(history.seconds, [](const auto& entry) { return entry.second < 0 || entry.second > 1e9; });

@@ -22,6 +22,8 @@ class Pattern::Parser {
 
   /// Ends in the matching node.
   Piece parse() {
+    if (constexpr std::size_t longest = 65535; whole_.size() > longest)
+      reject(fmt::format("it is longer than {} bytes", longest));
     const Piece all = alternatives(0);
     if (!rest_.empty()) reject("a ) has no (");
     return chain(all, add({Node::Kind::Match}));
@@ -29,7 +31,7 @@ class Pattern::Parser {
 
  private:
   [[noreturn]] void reject(std::string_view why) const {
-    throw InputError(fmt::format("'{}' is not a regular expression: {}", whole_, why));
+    throw InputError(fmt::format("'{}' is not a regular expression: {}", whole_.substr(0, 400), why));
   }
 
   bool next_is(std::string_view any_of) const { return !rest_.empty() && any_of.find(rest_[0]) != any_of.npos; }
@@ -62,7 +64,7 @@ class Pattern::Parser {
   }
 
   Piece alternatives(int depth) {
-    if (depth > 64) reject("too many nested brackets");
+    if (depth > 64) reject("its brackets are nested deeper than 64 levels");
     Piece all = sequence(depth);
     while (accept("|")) all = either(all, sequence(depth));
     return all;
@@ -167,7 +169,8 @@ int Pattern::step(unsigned char byte) {
     if (nodes_[index].bytes[byte]) next.push_back(nodes_[index].next);
   }
   next = reachable(std::move(next), false, false);
-  if (constexpr std::size_t most_states = 4096; states_.size() >= most_states) {
+  constexpr std::size_t most_states = 4096, most_listed_nodes = std::size_t{1} << 24;  // a state may list every node
+  if (states_.size() >= std::min(most_states, most_listed_nodes / nodes_.size())) {
     states_.clear();
     known_.clear();
     return state_of(next);

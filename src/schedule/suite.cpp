@@ -4,15 +4,18 @@
 
 #include <algorithm>
 #include <set>
-#include <sstream>
+#include <utility>
 
 #include "codec/yaml.hpp"
+#include "core/lines.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "os/files.hpp"
 
 namespace assay::schedule {
 namespace {
+
+constexpr std::size_t largest_list = 16 * MiB, most_tests = 200'000;
 
 Words shell_command(const std::string& script) {
   const std::string_view code = trim(script);
@@ -38,6 +41,11 @@ Words read_environment(const YamlNode& node) {
   return settings;
 }
 
+/// A list's items as they are, or one text with commas or CMake's semicolons between the names.
+Words read_names(const YamlNode& node) {
+  return node.kind == YamlNode::Kind::List ? node.texts() : split(replace_all(node.text(), ";", ","), ',');
+}
+
 Test read_entry(const YamlNode& entry, const std::string& folder) {
   if (entry.kind != YamlNode::Kind::Mapping)
     return {.name = entry.text(), .command = entry.as(shell_command), .folder = folder};
@@ -48,12 +56,12 @@ Test read_entry(const YamlNode& entry, const std::string& folder) {
   Test test{.name = join(command->texts(), " "), .folder = folder};
   test.command = command->kind == YamlNode::Kind::List ? command->texts() : command->as(shell_command);
   if (const YamlNode* node = entry.find("name")) test.name = node->text();
-  if (const YamlNode* node = entry.find("labels")) test.labels = node->texts();
+  if (const YamlNode* node = entry.find("labels")) test.labels = read_names(*node);
   entry.at_place([&] { derive_demand(test); });
   for (const YamlNode& node : entry.entries()) {
     if (node.key == "gpus") test.demand.gpus = node.as(parse_gpu_count);
     if (node.key == "gpu_memory") test.demand.memory = node.as(parse_size);
-    if (node.key == "locks") test.demand.locks = node.texts();
+    if (node.key == "locks") test.demand.locks = read_names(node);
     if (node.key == "serial") test.demand.serial = node.as(parse_switch);
     if (node.key == "processors") test.demand.processors = std::max(node.as(parse_count), 1);
     if (node.key == "cost") test.cost = node.as(parse_duration);
@@ -68,27 +76,26 @@ Test read_entry(const YamlNode& entry, const std::string& folder) {
   return test;
 }
 
-/// Valid YAML that silently becomes another command than the one that was meant.
-void reject_pitfalls(const std::string& text, const std::string& path) {
-  std::istringstream lines(text);
+/// An item that is indented under a command is valid YAML, and silently becomes a part of that command.
+void reject_joined_items(const std::string& text, const std::string& path) {
   std::size_t bare_item = std::string::npos;  // its indentation, where the line before is "- command"
-  int number = 0;
-  for (std::string line; std::getline(lines, line);) {
-    ++number;
+  for_each_line(text, path, [&](std::string_view line) {
     const std::string_view code = trim(line);
-    if (code.empty() || code.starts_with('#')) continue;
-    if (code.starts_with("- !") || contains(code, "command: !"))
-      throw InputError(fmt::format("{}:{}: YAML drops a leading !; put the command in quotes", path, number));
+    if (code.empty() || code.starts_with('#')) return;
     const std::size_t item = code.starts_with("- ") ? line.find('-') : std::string::npos;
     if (item != std::string::npos && item > bare_item)
-      throw InputError(fmt::format("{}:{}: YAML joins this to the command above; indent both alike", path, number));
+      throw InputError("YAML joins this to the command above; indent both alike");
     const bool bare = !matches_any(std::string(code), {"*: *", "*:", "- [|>#&-]*"});
     bare_item = bare ? item : std::string::npos;
-  }
+  });
+}
+
+void require_room(const std::vector<Test>& tests) {
+  if (tests.size() == most_tests) throw InputError(fmt::format("that is more than {} tests", most_tests));
 }
 
 std::vector<Test> read_yaml(const std::string& text, const std::string& path) {
-  reject_pitfalls(text, path);
+  reject_joined_items(text, path);
   const YamlNode root = parse_yaml(text, path);
   if (root.kind == YamlNode::Kind::Mapping) root.allow_keys({"tests"});
   const std::vector<YamlNode>& entries = (root.find("tests") != nullptr ? *root.find("tests") : root).items();
@@ -96,6 +103,7 @@ std::vector<Test> read_yaml(const std::string& text, const std::string& path) {
   std::vector<Test> tests;
   std::set<std::string> names;
   for (const YamlNode& entry : entries) {
+    entry.at_place([&] { require_room(tests); });
     const std::string& name = tests.emplace_back(read_entry(entry, folder)).name;
     if (!names.insert(name).second && entry.find("name") != nullptr)
       entry.reject(fmt::format("two tests are named '{}'; rename one", name));
@@ -108,37 +116,54 @@ std::vector<Test> read_yaml(const std::string& text, const std::string& path) {
   return tests;
 }
 
-/// As in the shell, a last backslash joins the next line unless it is escaped or in a comment.
-bool is_continued(std::string_view line) {
-  char quote = 0;
-  for (std::size_t i = 0; i < line.size(); ++i) {
-    const char letter = line[i];
-    if (letter == '\\' && i + 1 == line.size()) return true;
-    if (letter == '\\' && quote != '\'') {
-      ++i;
-    } else if (quote != 0) {
-      if (letter == quote) quote = 0;
-    } else if (letter == '"' || letter == '\'') {
-      quote = letter;
-    } else if (letter == '#' && (i == 0 || line[i - 1] == ' ' || line[i - 1] == '\t')) {
-      break;
+/// Joins lines as the shell does: after a last backslash, unless that is escaped or in a comment.
+class LineJoiner {
+ public:
+  /// The whole line, once this piece ends it.
+  std::optional<std::string> add(std::string_view piece) {
+    std::size_t at = line_.size();
+    line_ += piece;
+    for (; at < line_.size() && !starts_comment(at); ++at) {
+      const char letter = line_[at];
+      if (letter == '\\' && at + 1 == line_.size()) {
+        line_.pop_back();
+        return std::nullopt;
+      }
+      if (letter == '\\' && quote_ != '\'') {
+        ++at;
+      } else if (quote_ != 0) {
+        if (letter == quote_) quote_ = 0;
+      } else if (letter == '"' || letter == '\'') {
+        quote_ = letter;
+      }
     }
+    quote_ = 0;
+    return std::exchange(line_, "");
   }
-  return false;
-}
+
+  bool is_open() const { return !line_.empty(); }
+
+ private:
+  bool starts_comment(std::size_t at) const {
+    return quote_ == 0 && line_[at] == '#' && (at == 0 || line_[at - 1] == ' ' || line_[at - 1] == '\t');
+  }
+
+  std::string line_;
+  char quote_ = 0;
+};
 
 std::vector<Test> read_lines(const std::string& text, const std::string& path) {
-  if (text.find('\0') != std::string::npos) throw InputError(path + " is not text; give one command a line");
   std::vector<Test> tests;
-  std::istringstream lines(text);
-  for (std::string line; std::getline(lines, line);) {
-    for (std::string next; line.ends_with('\\') && is_continued(line) && std::getline(lines, next);)
-      line.replace(line.size() - 1, 1, next);
-    line = std::string(trim(line));
-    if (line.starts_with("- ") || line == "tests:")
-      throw InputError(path + " looks like YAML; end its name in .yaml to have it read so");
-    if (!line.empty() && !line.starts_with('#')) tests.push_back({.name = line, .command = shell_command(line)});
-  }
+  LineJoiner joiner;
+  for_each_line(text, path, [&](std::string_view piece) {
+    const std::string line(trim(joiner.add(piece).value_or("")));
+    if (line.empty() || line.starts_with('#')) return;
+    if (line.starts_with("- ") || lower(line) == "tests:")
+      throw InputError("this looks like YAML; end the file's name in .yaml to have it read so");
+    require_room(tests);
+    tests.push_back({.name = line, .command = shell_command(line)});
+  });
+  if (joiner.is_open()) throw InputError(path + " ends in a backslash; remove it, or was the file cut short?");
   return tests;
 }
 
@@ -171,7 +196,7 @@ void derive_demand(Test& test) {
 
 Suite read_test_list(const std::string& path) {
   if (is_folder(path)) throw InputError(path + " is a folder; name a CTest build folder with --test-dir");
-  const std::string text = read_text_file(path, 16 * MiB);
+  const std::string text = read_text_file(path, largest_list);
   const bool is_yaml = matches_any(path, {"*.yaml", "*.yml", "*.json"});
   return {path, is_yaml ? read_yaml(text, path) : read_lines(text, path)};
 }

@@ -109,6 +109,7 @@ def test_small_sizes_cannot_dodge_a_floor(assay):
         (TIGHT[:-4], "bad.yaml:4: not valid YAML"),
         ("", "bad.yaml:1: the file is empty"),
         (rule() + "    max: 7", "bad.yaml:6: the file ends in a number"),
+        (rule(min=None) + "    min: 0.", "bad.yaml:5: the file ends in a number"),
         ("rules:\n\t- id: mine\n", "bad.yaml:2: a tab indents"),
         ("name: mine\n", "no 'rules' and no 'extends'"),
         ("extends: h100-smx\n", "bad.yaml:1: unknown profile 'h100-smx'; did you mean 'h100-sxm'?"),
