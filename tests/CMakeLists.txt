@@ -30,8 +30,10 @@ endforeach()
 # The Ascend backend has no hardware to run on, so its contract runs under AddressSanitizer.
 file(GLOB ascend_sources CONFIGURE_DEPENDS ${PROJECT_SOURCE_DIR}/src/vendors/ascend/*.cpp)
 add_executable(ascend_tests contract/ascend_test.cpp ${ascend_sources})
-target_compile_options(ascend_tests PRIVATE -fsanitize=address)
-target_link_options(ascend_tests PRIVATE -fsanitize=address)
+if(NOT ASSAY_SANITIZER)  # a preset's own may exclude it
+  target_compile_options(ascend_tests PRIVATE -fsanitize=address)
+  target_link_options(ascend_tests PRIVATE -fsanitize=address)
+endif()
 target_compile_definitions(ascend_tests PRIVATE STAND_INS="${PROJECT_BINARY_DIR}/stand_ins/ascend")
 target_link_libraries(ascend_tests PRIVATE contract)
 add_dependencies(ascend_tests dcmi ascendcl)
@@ -50,6 +52,8 @@ target_link_libraries(unit_tests PRIVATE contract rapidcheck)
 target_compile_definitions(unit_tests PRIVATE STAND_INS="${PROJECT_BINARY_DIR}/stand_ins")
 add_dependencies(unit_tests nvidia-ml cuda)
 gtest_discover_tests(unit_tests DISCOVERY_MODE PRE_TEST)
+
+add_subdirectory(fuzz)
 
 # Runs from any folder that has the bundle's lib/ beside it.
 file(GLOB gpu_sources CONFIGURE_DEPENDS gpu/*.cpp)

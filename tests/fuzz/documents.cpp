@@ -1,0 +1,139 @@
+// Files in YAML and JSON, and lists of jobs.
+
+#include <set>
+
+#include "accept/config.hpp"
+#include "cli/catalog.hpp"
+#include "codec/report_json.hpp"
+#include "codec/yaml.hpp"
+#include "core/text.hpp"
+#include "fleet/skim.hpp"
+#include "inference/prompts.hpp"
+#include "judge/profile_loader.hpp"
+#include "os/files.hpp"
+#include "schedule/ctest_listing.hpp"
+#include "schedule/history.hpp"
+#include "target.hpp"
+
+namespace assay::fuzz {
+namespace {
+
+const Catalog& catalog() {
+  static const Catalog all = report_catalog();
+  return all;
+}
+
+void check_tree(const YamlNode& node, int depth) {
+  require(depth <= 16 && node.place.starts_with("file:"));
+  std::set<std::string> keys;
+  for (const YamlNode& child : node.children) {
+    require(node.kind == YamlNode::Kind::List || keys.insert(child.key).second);
+    check_tree(child, depth + 1);
+  }
+}
+
+void yaml(const std::string& input) { check_tree(parse_yaml(input, "file"), 0); }
+
+/// No rule is accepted that could never fail, and none of the integrity profile is lost.
+void profile(const std::string& input) {
+  static const Profile integrity = load_profile(integrity_profile, Inventory{}, catalog());
+  const YamlNode root = parse_yaml(decode_text(input), "file");
+  if (const YamlNode* base = root.find("extends"); base != nullptr && contains(base->scalar, "/"))
+    return;  // it would read this machine's files
+  const Profile loaded = load_profile(scratch_file("profile.yaml", input), Inventory{}, catalog());
+  for (const Rule& rule : loaded.rules)
+    require(rule.min || rule.max || rule.comparison == Comparison::Agree || !rule.not_covered.empty());
+  require(loaded.rules.size() >= integrity.rules.size());
+  for (std::size_t i = 0; i < integrity.rules.size(); ++i) {
+    const Rule &kept = loaded.rules[i], &original = integrity.rules[i];
+    require(kept.id == original.id && kept.min == original.min && kept.max == original.max &&
+            kept.breach == original.breach);
+  }
+}
+
+/// A setting is recorded in a form that can be typed again.
+void config(const std::string& input) {
+  for (const auto& [check, values] : read_config(scratch_file("config.yaml", input)).knobs) {
+    for (const auto& setting : values) {
+      const Knob& knob = find_check(check).knob(setting.first);
+      require(must_accept([&] { return knob.accept(setting.second); }) == setting.second);
+    }
+  }
+}
+
+void report(const std::string& input) {
+  const std::string saved = to_json(parse_report(input, "file", catalog()));
+  require(to_json(must_accept([&] { return parse_report(saved, "file", catalog()); })) == saved);
+}
+
+std::string without_samples(Report report) {
+  for (Measurement& each : report.measurements) each.samples = each.times = {};
+  return to_json(report);
+}
+
+/// The fast reader gives what the thorough one does.
+void skim(const std::string& input) {
+  static const fleet::Reader reader(catalog());
+  std::string skimmed;
+  accepts([&](const std::string& text) { skimmed = without_samples(reader.parse(text, "file")); }, input);
+  require(without_samples(parse_report(input, "file", catalog())) == skimmed);
+}
+
+void prompts(const std::string& input) {
+  const auto read = [&](inference::Api api) {
+    return [api](const std::string& path) {
+      for (const inference::StoredPrompt& prompt : inference::read_prompts({.api = api, .prompt_file = path})) {
+        require(prompt.member.starts_with(api == inference::Api::Chat ? "\"messages\":[" : "\"prompt\":"));
+        require(prompt.max_tokens.value_or(1) > 0);
+      }
+    };
+  };
+  const std::string path = scratch_file("prompts.jsonl", input);
+  const bool as_chat = accepts(read(inference::Api::Chat), path);
+  if (!accepts(read(inference::Api::Completions), path) && !as_chat) throw InputError("neither API takes it");
+}
+
+void check_demands(const std::vector<schedule::Test>& tests) {
+  for (const schedule::Test& test : tests) {
+    require(test.demand.gpus >= 0 || test.demand.gpus == schedule::every_gpu);
+    require(test.demand.processors >= 1 && test.timeout.value_or(0) >= 0 && test.cost.value_or(0) >= 0);
+  }
+}
+
+Target job_list(const std::string& file_name) {
+  return [file_name](const std::string& input) {
+    const schedule::Suite suite = schedule::read_test_list(scratch_file(file_name, input));
+    check_demands(suite.tests);
+    for (const schedule::Test& test : suite.tests) require(!trim(join(test.command, "")).empty());
+  };
+}
+
+void ctest_listing(const std::string& input) { check_demands(schedule::parse_ctest_listing(input, "gpu")); }
+
+/// The same bytes stand in for ctest's two records, and then for assay's own.
+void history(const std::string& input) {
+  const std::string build = folder_of(scratch_file("history.json", input));
+  scratch_file("Testing/Temporary/CTestCostData.txt", input);
+  scratch_file("Testing/Temporary/LastTestsFailed.log", input);
+  for (const char* own : {"/none.json", "/history.json"}) {
+    for (const auto& [name, seconds] : schedule::read_history(build + own, build).seconds)
+      require(seconds >= 0 && seconds <= 1e9);
+  }
+}
+
+}  // namespace
+
+Targets document_targets() {
+  return {{"yaml", yaml},
+          {"profile", profile},
+          {"config", config},
+          {"report", report},
+          {"skim", skim},
+          {"prompts", prompts},
+          {"job_lines", job_list("jobs.txt")},
+          {"job_yaml", job_list("jobs.yaml")},
+          {"ctest_listing", ctest_listing},
+          {"history", history}};
+}
+
+}  // namespace assay::fuzz
