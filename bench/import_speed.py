@@ -14,7 +14,7 @@ def main() -> None:
     parser.add_argument("logs", nargs="+", type=Path)
     args = parser.parse_args()
 
-    print("| log | s | peak MB | exit code |\n| --- | ---: | ---: | ---: |")
+    print("| log | s | CPU s | peak MB | exit code |\n| --- | ---: | ---: | ---: | ---: |")
     for log in args.logs:
         text = log.read_bytes() + b"\n"
         with tempfile.NamedTemporaryFile(suffix=log.name) as large:
@@ -24,7 +24,8 @@ def main() -> None:
             process = subprocess.Popen([args.assay, "import", large.name, "--json"], stdout=subprocess.DEVNULL)
             _, status, usage = os.wait4(process.pid, 0)
             seconds, code = time.monotonic() - start, os.waitstatus_to_exitcode(status)
-        print(f"| {log.name} | {seconds:.2f} | {usage.ru_maxrss * 1024 / 1e6:.0f} | {code} |", flush=True)
+        cpu, peak = usage.ru_utime + usage.ru_stime, usage.ru_maxrss * 1024 / 1e6
+        print(f"| {log.name} | {seconds:.2f} | {cpu:.2f} | {peak:.0f} | {code} |", flush=True)
 
 
 if __name__ == "__main__":
