@@ -17,7 +17,7 @@ std::vector<EmbeddedFile> embedded_profiles();
 namespace {
 
 constexpr const char* for_any_model = "generic";
-constexpr std::size_t longest_chain = 32;
+constexpr std::size_t longest_chain = 32, most_rules = 5000;
 
 YamlNode parse_embedded(const std::string& name) { return parse_yaml(std::string(profile_text(name)), name + ".yaml"); }
 
@@ -106,6 +106,7 @@ class Chain {
   }
 
   void add_rules(const YamlNode& rules, const std::string& profile) {
+    if (rules.items().size() > most_rules) rules.reject(fmt::format("more than {} rules", most_rules));
     std::vector<std::string> here;
     for (const YamlNode& node : rules.items()) {
       node.allow_keys(rule_keys());

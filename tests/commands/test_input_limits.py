@@ -69,6 +69,7 @@ PAST_A_LIMIT = {
     "long aliases": (PROFILE, "x.yaml", f"- &a {'x' * 200_000}\n" + "- *a\n" * 90_000, "more than 64MiB of text"),
     "deep brackets": (PROFILE, "x.yaml", "[" * 5000, "x.yaml:1: nested deeper than 16"),
     "deep items": (PROFILE, "x.yaml", "- " * 100_000 + "x\n", "x.yaml:1: nested deeper than 16"),
+    "many rules": (PROFILE, "x.yaml", "rules:\n" + "- id: a\n" * 5001, "x.yaml:1: more than 5000 rules"),
     "many brackets": (JOBS, "x.yaml", "[" * (2 * MIB), "more than 1000000 brackets"),
     "many tests": (JOBS, "x.txt", "a\n" * 200_001, "x.txt:200001: that is more than 200000 tests"),
     "many hosts": (HOSTS, "x.txt", "n[0-999999999][0-999999999]\n", "x.txt:1: that is more than 4096 nodes"),
