@@ -154,7 +154,7 @@ Reader::Reader(Catalog catalog, std::string profile) : catalog_(std::move(catalo
 
 Report Reader::judged(Report report) const {
   if (!judges() || report.results.empty() || is_fleet(report) || is_comparison(report)) return report;
-  judge(report, load_profile(profile_, report.inventory, catalog_));
+  judge(report, load_profile(profile_, report, catalog_));
   return report;
 }
 

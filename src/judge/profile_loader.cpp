@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/check_traits.hpp"
 #include "core/embedded.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -196,7 +197,7 @@ Profile load_profile(const std::string& name_or_file, const Inventory& inventory
 }
 
 Profile load_profile(const std::string& name_or_file, const Report& report, const Catalog& catalog) {
-  if (report.scope.find("inference") == nullptr) return load_profile(name_or_file, report.inventory, catalog);
+  if (report.scope.find(serving_check) == nullptr) return load_profile(name_or_file, report.inventory, catalog);
   return load_chain({integrity_profile, serving_profile}, name_or_file,
                     only_serves(report) ? serving_profile : "default", report.inventory, catalog);
 }

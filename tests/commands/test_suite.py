@@ -109,6 +109,13 @@ def test_a_failing_part_keeps_the_rest(assay, server, path):
     assert any(row["test"] == "all_reduce" and row["result"] == "fail" for row in nccl)
 
 
+def test_a_merge_under_a_models_profile_keeps_a_failed_sweep(assay, server, path):
+    server.script = lambda _: 5.0
+    result = assay(f"{SUITE} --baseinfo --inference {server.flags} -c 1 -M 1 --timeout 0.3 --json", PATH=path)
+    merged = assay(f"fleet merge {only(assay, 'summary_*.json')} --profile h100-sxm --json")
+    assert (result.code, merged.code) == (1, 1) and "timed out" in merged.messages("fail")
+
+
 def test_the_profile_of_a_config_judges_the_sweep(assay, server):
     assay.write("mine.yaml", "rules:\n  - {id: floor, metric: inference.output_throughput, min: 1e9, unit: tokens/s}\n")
     assay.write("config.yaml", "profile: mine.yaml\n")
