@@ -69,17 +69,4 @@ set_target_properties(assay PROPERTIES RUNTIME_OUTPUT_DIRECTORY ${PROJECT_BINARY
 # RPATH, unlike RUNPATH, also serves the bundled libraries' own dependencies.
 target_link_options(assay PRIVATE LINKER:--disable-new-dtags)
 
-# The exporter runs for months, so its pages are kept together; see layout.ld. Its layers are linked first, and so hold the one
-# copy of each template that they share. The others' copies are hidden from the shared libraries.
-include(CheckLinkerFlag)
-set(layout ${CMAKE_CURRENT_SOURCE_DIR}/layout.ld)
-check_linker_flag(CXX -T${layout} ASSAY_LINKER_TAKES_LAYOUT)
-if(ASSAY_LINKER_TAKES_LAYOUT AND NOT ASSAY_SANITIZER)
-  foreach(layer core os codec formats vendors nvidia ascend simulated monitor exporter accept checks cli)
-    target_sources(assay PRIVATE $<TARGET_OBJECTS:assay_${layer}>)
-  endforeach()
-  target_link_options(assay PRIVATE -T${layout} LINKER:--gc-sections,--exclude-libs=ALL)
-  set_target_properties(assay PROPERTIES LINK_DEPENDS ${layout})
-endif()
-
 include(${PROJECT_SOURCE_DIR}/cmake/Install.cmake)
