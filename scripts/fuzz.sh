@@ -23,8 +23,8 @@ status=0
 for target in "$@"; do
   folder=build-address/fuzz/$target
   mkdir -p "$folder/corpus"
-  if ASSAY_FUZZ_TARGET=$target build-address/tests/fuzz/fuzzer -max_total_time="$seconds" -max_len=8192 -timeout=20 \
-    -artifact_prefix="$folder/" "$folder/corpus" "tests/fuzz/seeds/$target" >"$folder/log" 2>&1; then
+  if ASSAY_FUZZ_TARGET=$target build-address/tests/fuzz/fuzzer -max_total_time="$seconds" -max_len=8192 \
+    -len_control=0 -timeout=20 -artifact_prefix="$folder/" "$folder/corpus" "tests/fuzz/seeds/$target" >"$folder/log" 2>&1; then
     echo "$target: $(grep '^Done ' "$folder/log")"
   else
     echo "$target: FAILED; see $folder/log"

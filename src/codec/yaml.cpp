@@ -90,7 +90,8 @@ class Builder final : public YAML::EventHandler {
   void count(const YamlNode& node, std::size_t depth, const YamlNode& blamed) {
     if (depth > deepest) blamed.reject(fmt::format("nested deeper than {} levels", deepest));
     if (++values_ > most_values) blamed.reject(fmt::format("more than {} values, counting aliases", most_values));
-    if ((copied_text_ += node.key.size() + node.scalar.size()) > most_text)
+    copied_text_ += node.key.size() + node.scalar.size();
+    if (copied_text_ > most_text)
       blamed.reject(fmt::format("aliases stand for more than {} of text", format_size(most_text)));
     for (const YamlNode& child : node.children) count(child, depth + 1, blamed);
   }

@@ -86,7 +86,7 @@ PAST_A_LIMIT = {
 MISLEADING = {
     "open quote": (JOBS, "x.yaml", '- "true\n- false\n', "a quote is not closed"),
     "stray comma": (JOBS, "x.json", '["true"],\n', "x.json:1: not valid YAML (a comma"),
-    "negation": (JOBS, "x.yaml", "- Command:  ! true\n", "x.yaml:1: YAML drops a leading !"),
+    "negation": (JOBS, "x.yaml", "- name: 节点\n  Command:  ! true\n", "x.yaml:2: YAML drops a leading !"),
     "last backslash": (JOBS, "x.txt", "true \\\n", "ends in a backslash"),
     "background": (JOBS, "x.txt", "true\nfalse &\n", "x.txt:2: 'false &' ends in &"),
     "utf-32": (JOBS, "x.txt", "true\n".encode("utf-32"), "not text in UTF-8 or UTF-16"),

@@ -3,7 +3,7 @@
 #include <set>
 
 #include "accept/config.hpp"
-#include "cli/catalog.hpp"
+#include "checks/check.hpp"
 #include "codec/report_json.hpp"
 #include "codec/yaml.hpp"
 #include "core/text.hpp"
@@ -17,11 +17,6 @@
 
 namespace assay::fuzz {
 namespace {
-
-const Catalog& catalog() {
-  static const Catalog all = report_catalog();
-  return all;
-}
 
 void check_tree(const YamlNode& node, int depth) {
   require(depth <= 16 && node.place.starts_with("file:"));

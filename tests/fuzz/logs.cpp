@@ -2,7 +2,6 @@
 
 #include <cmath>
 
-#include "cli/catalog.hpp"
 #include "codec/report_json.hpp"
 #include "core/text.hpp"
 #include "formats/kernel_log.hpp"
@@ -15,11 +14,6 @@
 
 namespace assay::fuzz {
 namespace {
-
-const Catalog& catalog() {
-  static const Catalog all = report_catalog();
-  return all;
-}
 
 /// Whatever a parser yields is declared in the catalog, and is a finite number or has a reason.
 Target format(std::unique_ptr<LogParser> (*make)(Extraction&)) {

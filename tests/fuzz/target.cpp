@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <fstream>
 
+#include "cli/catalog.hpp"
 #include "core/error.hpp"
 
 namespace assay::fuzz {
@@ -28,6 +29,11 @@ struct ScratchFolder {
 Targets all_targets() {
   Targets all;
   for (const auto some : {log_targets, document_targets, word_targets, network_targets}) all.merge(some());
+  return all;
+}
+
+const Catalog& catalog() {
+  static const Catalog all = report_catalog();
   return all;
 }
 

@@ -5,6 +5,8 @@
 #include <source_location>
 #include <string>
 
+#include "core/measurement.hpp"
+
 namespace assay::fuzz {
 
 /// Gives any bytes to one parser. It may throw InputError, and nothing else.
@@ -18,6 +20,8 @@ Targets network_targets();
 
 /// Each has its seeds in the folder of its name.
 Targets all_targets();
+
+const Catalog& catalog();
 
 /// False where the parser refused the input.
 bool accepts(const Target& target, const std::string& input);
