@@ -1,4 +1,5 @@
 import json
+import os
 import re
 import shutil
 import socket
@@ -10,7 +11,8 @@ import urllib.parse
 import urllib.request
 
 import pytest
-from monitoring import HOSTILE, HOSTILE_SHOWN, Exporter, Scenario, add_process, eventually, open_url
+from monitoring import HOSTILE, HOSTILE_SHOWN, Exporter, Scenario, add_process, open_url
+from waiting import wait_until
 
 needs_prometheus = pytest.mark.skipif(not shutil.which("promtool"), reason="Prometheus is not installed")
 BUSY = "assay_process_gpu_busy_seconds_total"
@@ -89,7 +91,7 @@ def test_every_tick_counts_once_at_any_interval_and_prometheus_sees_it(export, a
                 except OSError:
                     return None
 
-            assert float(eventually(stored)[0]["value"][1]) == pytest.approx(4, rel=0.02)
+            assert float(wait_until(stored)[0]["value"][1]) == pytest.approx(4, rel=0.02)
         finally:
             prometheus.kill()
 
@@ -155,6 +157,20 @@ def test_xids_are_counted_once_each(export, assay):
         assert exporter.scrape().values("assay_gpu_xid_events_total", **{"class": "application"}) == [raised]
 
 
+def test_an_xid_that_no_worker_lived_to_read_is_taken_from_the_log(export, assay, node):
+    def logged(*codes):
+        node.kernel_log(*(f"4,{i + 1},1,-;NVRM: Xid (PCI:0018:a0:00): {code}, text" for i, code in enumerate(codes)))
+
+    logged(13)
+    scenario = Scenario(assay, "gpus=2 xid_on=0 xid=31")
+    exporter = export("--interval 100ms", scenario.setting)
+    logged(13, 31, 48)
+    scenario.set("gpus=2 crashes=1")
+    metrics = exporter.wait_for(lambda metrics: metrics.values("assay_gpu_xid_last_timestamp_seconds", xid=48))
+    counts = {labels["class"]: count for labels, count in metrics.series("assay_gpu_xid_events_total") if count}
+    assert counts == {"application": 1, "hardware": 1}
+
+
 def test_a_reused_pid_is_another_process_and_finished_ones_linger_then_go(export, assay, node):
     add_process(node, 4242, b"first")
     scenario = Scenario(assay, "pid=4242")
@@ -191,6 +207,40 @@ def test_a_sick_gpu_goes_stale_alone_and_idle_connections_delay_nothing(export, 
         connection.close()
     scenario.set("gpus=3")
     exporter.wait_for(lambda metrics: metrics.values("assay_gpu_up") == [1, 1, 1])
+
+
+def test_a_process_whose_files_block_leaves_its_gpu_up(export, node):
+    add_process(node, 4242)
+    command = node.write("proc/4242/cmdline", "")
+    command.unlink()
+    os.mkfifo(command)
+    exporter = export("--interval 100ms --command-lines", "pid=4242")
+    metrics = exporter.wait_for(lambda metrics: sum(metrics.values(BUSY)) > 0)
+    assert metrics.values("assay_gpu_up") == [1]
+    assert metrics.values("assay_process_info", name="train", command="", started="1700000005.00") == [1]
+    command.write_text("late")
+    exporter.wait_for(lambda metrics: metrics.values("assay_process_info", command="late", user="batch"))
+
+
+def test_energy_goes_on_when_its_count_and_the_worker_start_again(export, assay):
+    def joules():
+        return exporter.scrape().values("assay_gpu_energy_joules_total", gpu=0)[0]
+
+    scenario = Scenario(assay, "gpus=2")
+    exporter = export("--interval 100ms", scenario.setting)
+    scenario.set(f"gpus=2 crashes=1 energy_from={int(time.time())}")
+    exporter.wait_for(lambda metrics: metrics.values("assay_gpu_up") == [1, 0])
+    before = joules()
+    wait_until(lambda: joules() > before + 50, "the energy to grow", 30)
+    assert joules() == pytest.approx(before, rel=1e-3)
+
+
+@pytest.mark.skipif(not shutil.which("systemd-analyze"), reason="systemd is not installed")
+def test_systemd_accepts_the_unit(assay):
+    unit = (assay.root / "deploy/monitoring/assay-exporter.service").read_text()
+    installed = assay.write("assay-exporter.service", unit.replace("ExecStart=assay ", f"ExecStart={assay.program} "))
+    verified = subprocess.run(["systemd-analyze", "verify", installed], capture_output=True, text=True)
+    assert verified.returncode == 0 and installed.name not in verified.stderr, verified.stderr
 
 
 def test_bad_requests_are_refused_or_dropped(export):

@@ -4,7 +4,8 @@ import sqlite3
 from contextlib import closing
 
 import pytest
-from monitoring import Scenario, eventually
+from monitoring import Scenario
+from waiting import wait_until
 
 SOAK = "soak --simulate h100x8 --json"
 
@@ -21,7 +22,7 @@ def wait_for_samples(path, count):
         except sqlite3.Error:
             return False
 
-    eventually(enough)
+    wait_until(enough)
 
 
 def stretch(path, seconds, *statements):
@@ -57,7 +58,9 @@ def test_faults_fail_their_gpu_alone(assay):
     for fault, process in runs.items():
         result = assay.finish(process)
         assert (result.code, result.subjects("fail")) == (1, {"gpu" + fault.split("@")[1][0]}), fault
-        assert faults[fault] in result.rules("fail")
+        # On a slow machine, a GPU may be lost before its first sample.
+        unseen = fault.startswith("xid79") and not result.measurements("soak.temperature", "gpu1")
+        assert ("soak.completed" if unseen else faults[fault]) in result.rules("fail")
 
 
 def test_kill_and_resume(assay, node):
@@ -142,6 +145,13 @@ def test_links_that_drop_in_the_last_seconds_fail(assay, node):
     scenario.set("gpus=2 nvlink=4 links_down=1")
     result = assay.finish(process)
     assert (result.subjects("fail"), result.rules("fail")) == ({"gpu1"}, {"soak.links_lost"})
+
+
+def test_a_load_is_watched_past_its_end(assay):
+    assert assay(f"{SOAK} --devices 0 --duration 3s --load stress --journal j.db").code == 0
+    journal = assay.folder / "j.db"
+    load_ended = query(journal, "SELECT max(ms) FROM events WHERE kind = 'load done'")
+    assert query(journal, "SELECT max(ms) FROM samples") >= load_ended
 
 
 def test_it_stops_and_says_why_when_nothing_can_be_read(assay, node):
