@@ -8,7 +8,7 @@ function(assay_layer name folder)
   target_link_libraries(assay_${name} PUBLIC ${ARG_USES} PRIVATE ${ARG_PRIVATE})
 endfunction()
 
-assay_layer(core core)
+assay_layer(core core PRIVATE Boost::headers)
 target_include_directories(assay_core PUBLIC .)
 target_link_libraries(assay_core PUBLIC fmt::fmt Threads::Threads)
 set_source_files_properties(core/version.cpp PROPERTIES COMPILE_DEFINITIONS ASSAY_VERSION="${PROJECT_VERSION}")

@@ -2,7 +2,6 @@
 
 #include <fcntl.h>
 #include <fmt/core.h>
-#include <poll.h>
 #include <sys/stat.h>
 
 #include <array>
@@ -13,8 +12,6 @@
 
 namespace assay {
 namespace {
-
-constexpr int seconds_to_await_writer = 5;
 
 [[noreturn]] void cannot_read(const std::string& path) {
   throw InputError(fmt::format("cannot read {}: {}", path, std::strerror(errno)));
@@ -34,17 +31,12 @@ bool is_compressed(std::string_view start) {
 }  // namespace
 
 InputFile::InputFile(std::string path, std::uint64_t max_bytes)
-    : path_(std::move(path)),
-      max_bytes_(max_bytes),
-      file_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK)) {  // or it would wait for a pipe's writer
+    : path_(std::move(path)), max_bytes_(max_bytes), file_(::open(path_.c_str(), O_RDONLY | O_CLOEXEC)) {
   struct stat status {};
-  if (!file_ || ::fstat(file_.get(), &status) != 0 || ::fcntl(file_.get(), F_SETFL, 0) != 0) cannot_read(path_);
+  if (!file_ || ::fstat(file_.get(), &status) != 0) cannot_read(path_);
   if (S_ISREG(status.st_mode)) require_within_limit(status.st_size);
   if ((S_ISCHR(status.st_mode) || S_ISBLK(status.st_mode)) && !is_null_device(status) && ::isatty(file_.get()) == 0)
     refuse("a device, which may never end; name a file");
-  // After this a read waits as long as a writer holds the pipe open, and ends at once if none does.
-  pollfd written{file_.get(), POLLIN};
-  awaited_in_vain_ = S_ISFIFO(status.st_mode) && ::poll(&written, 1, 1000 * seconds_to_await_writer) <= 0;
 }
 
 std::string InputFile::read_block() {
@@ -56,8 +48,6 @@ std::string InputFile::read_block() {
     ended_ = count == 0;
     require_within_limit(bytes_read_ + block.size());
   }
-  if (bytes_read_ == 0 && block.empty() && awaited_in_vain_)
-    refuse(fmt::format("a pipe that nothing opened and wrote to within {} s", seconds_to_await_writer));
   if (bytes_read_ == 0 && is_compressed(block)) refuse("compressed; unpack it first");
   bytes_read_ += block.size();
   return block;

@@ -7,8 +7,8 @@
 
 namespace assay {
 
-/// A file, pipe or terminal that the user named. Everything throws InputError with its name: for a device, a pipe
-/// that nothing writes to, a compressed file, and past `max_bytes`.
+/// A file, pipe or terminal that the user named. Everything throws InputError with its name: for a device, a
+/// compressed file, and past `max_bytes`.
 class InputFile {
  public:
   InputFile(std::string path, std::uint64_t max_bytes);
@@ -23,7 +23,7 @@ class InputFile {
   std::string path_;
   std::uint64_t max_bytes_, bytes_read_ = 0;
   Descriptor file_;
-  bool awaited_in_vain_ = false, ended_ = false;
+  bool ended_ = false;
 };
 
 }  // namespace assay

@@ -48,14 +48,13 @@ def test_what_is_too_large_endless_or_packed_is_refused(assay, refusal, command,
     assert "compressed" in refusal(command, "packed.txt")
 
 
-def test_a_pipe_is_read_up_to_the_limit_and_not_awaited_for_ever(assay, refusal):
-    for name in ("endless.yaml", "unwritten.yaml", "slow.txt"):
+def test_a_pipe_is_awaited_and_read_up_to_the_limit(assay, refusal):
+    for name in ("endless.yaml", "slow.txt"):
         os.mkfifo(assay.folder / name)
     slow = assay.start(f"{JOBS} slow.txt")
     with open(assay.folder / "slow.txt", "w") as late:
         with subprocess.Popen("exec yes '# more' > endless.yaml", shell=True, cwd=assay.folder):
             assert "larger than the limit of 1MiB" in refusal(PROFILE, "endless.yaml")
-        assert "a pipe that nothing opened" in refusal(PROFILE, "unwritten.yaml")
         late.write("true\n")
     assert assay.finish(slow).code == 0
 
