@@ -3,6 +3,7 @@
 
 #include "accept/survey.hpp"
 #include "cli/devices.hpp"
+#include "cli/flags.hpp"
 #include "cli/monitoring.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
@@ -55,7 +56,7 @@ class ConditionLog {
 int run_exporter(const Arguments& arguments) {
   const exporter::Offer offer = read_offer(arguments);
   monitor::Settings settings = sampler_settings(arguments);
-  settings.linger = parse_duration(arguments.value("linger", "150s"));
+  settings.linger = read_flag(arguments, "linger", "150s", parse_duration);
   settings.host_io = offer.nvitop_names;
   settings.counter_interval = 30 * std::min(settings.interval, 1.0);
   settings.engine_interval = 5 * std::min(settings.interval, 1.0);

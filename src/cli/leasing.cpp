@@ -2,6 +2,7 @@
 
 #include "accept/survey.hpp"
 #include "cli/devices.hpp"
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -52,7 +53,7 @@ schedule::GpuPool::Settings pool_settings(const Arguments& arguments) {
       .deadline = deadline(arguments),
       .notify = [](const std::string& news) { say("assay: " + news); }};
   if (arguments.has("wait"))
-    settings.lease_patience = settings.program_patience = parse_duration(arguments.value("wait"));
+    settings.lease_patience = settings.program_patience = read_flag(arguments, "wait", "", parse_duration);
   return settings;
 }
 

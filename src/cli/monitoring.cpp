@@ -1,6 +1,7 @@
 #include "cli/monitoring.hpp"
 
 #include "cli/devices.hpp"
+#include "cli/flags.hpp"
 #include "core/error.hpp"
 #include "core/units.hpp"
 
@@ -15,7 +16,7 @@ Options sampler_options() {
 }
 
 monitor::Settings sampler_settings(const Arguments& arguments) {
-  const double interval = parse_duration(arguments.value("interval", "1s"));
+  const double interval = read_flag(arguments, "interval", "1s", parse_duration);
   if (interval < 0.0999 || interval > 3600) throw InputError("--interval must lie between 100ms and 1h");
   return {.interval = interval,
           .engines = !arguments.has("gpm") || arguments.flag("gpm"),

@@ -6,6 +6,7 @@
 #include "cli/devices.hpp"
 #include "cli/flags.hpp"
 #include "cli/serving.hpp"
+#include "core/count.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "inference/load.hpp"

@@ -5,6 +5,7 @@
 #include "accept/survey.hpp"
 #include "cli/catalog.hpp"
 #include "cli/devices.hpp"
+#include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "cli/progress_line.hpp"
 #include "cli/run.hpp"
@@ -112,7 +113,7 @@ Command soak_command() {
                      "idle (the default), or loads to take turns: stress, memory, copy, compute, idle; rotate is "
                      "stress,memory,copy,idle"},
                     {"turn", Value, "DURATION", "How long each load runs before the next [5m]"},
-                    {"profile", Value, "NAME|FILE", "The limits to judge by; by default those of the GPU model"},
+                    profile_option(),
                     {"devices", Values, "LIST", "Only these: indices, ranges, UUIDs or PCI addresses"},
                     {"force", Flag, "", "Load devices that other processes are using"},
                     {"output-dir", Value, "DIR", "Where the JSON report is saved [assay-reports]", "Output"}};

@@ -2,7 +2,9 @@
 
 #include <fmt/core.h>
 
+#include "cli/flags.hpp"
 #include "cli/leasing.hpp"
+#include "core/count.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
 #include "os/files.hpp"
@@ -10,11 +12,8 @@
 namespace assay {
 namespace {
 
-int parse_count(std::string_view flag, const std::string& text, int most) {
-  const double count = to_number(text).value_or(0);
-  if (count < 1 || count > most || count != std::floor(count))
-    throw InputError(fmt::format("--{}: '{}' is not a whole number from 1 to {}", flag, text, most));
-  return static_cast<int>(count);
+int count_of(const std::string& flag, const std::string& text, int most) {
+  return naming_flag(flag, [&] { return parse_count(text, 1, most); });
 }
 
 std::vector<std::string> two_parts(const Arguments& arguments, const std::string& flag, char separator,
@@ -35,8 +34,8 @@ schedule::Filter read_filter(const Arguments& arguments) {
       choose("value of --no-tests", arguments.value("no-tests", "error"), {"error", "ignore"}) == "ignore";
   if (arguments.has("shard")) {
     const std::vector<std::string> parts = two_parts(arguments, "shard", '/', "2/4, for the second of four");
-    filter.shards = parse_count("shard", parts[1], 10'000);
-    filter.shard = parse_count("shard", parts[0], filter.shards);
+    filter.shards = count_of("shard", parts[1], 10'000);
+    filter.shard = count_of("shard", parts[0], filter.shards);
   }
   return filter;
 }
@@ -69,7 +68,7 @@ Options test_options() {
              {"output-junit", Value, "FILE", "Also write the results as JUnit XML", output},
              {"output-dir", Value, "DIR", "For logs, results and timeline [BUILD/Testing/assay, or assay-tests]",
               output},
-             {"json", Flag, "", "Print the results as JSON, and nothing else, on standard output", output}} +
+             json_option("the results")} +
          lease_options("5s for other programs, no limit for leases");
 }
 
@@ -95,13 +94,13 @@ TestRequest::TestRequest(const Arguments& arguments)
   if (!list.empty() && !junit.empty() && real_path(list) == real_path(junit))
     throw InputError(fmt::format("--output-junit would overwrite {}; name another file", list));
 
-  if (arguments.has("parallel")) jobs = parse_count("parallel", arguments.value("parallel"), 100'000);
-  if (arguments.has("jobs-per-gpu")) jobs_per_gpu = parse_count("jobs-per-gpu", arguments.value("jobs-per-gpu"), 256);
-  if (arguments.has("timeout")) timeout = parse_duration(arguments.value("timeout"));
+  if (arguments.has("parallel")) jobs = count_of("parallel", arguments.value("parallel"), 100'000);
+  if (arguments.has("jobs-per-gpu")) jobs_per_gpu = count_of("jobs-per-gpu", arguments.value("jobs-per-gpu"), 256);
+  if (arguments.has("timeout")) timeout = read_flag(arguments, "timeout", "", parse_duration);
   if (arguments.has("repeat")) {
     const std::vector<std::string> parts = two_parts(arguments, "repeat", ':', "until-pass:3");
     repeat = schedule::repeat_names.parse(parts[0]);
-    most_runs = parse_count("repeat", parts[1], 1'000'000);
+    most_runs = count_of("repeat", parts[1], 1'000'000);
   }
 }
 

@@ -5,9 +5,9 @@
 #include <algorithm>
 
 #include "core/characters.hpp"
+#include "core/count.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
-#include "inference/plan.hpp"
 
 namespace assay::inference {
 

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "core/count.hpp"
 #include "core/error.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -66,12 +67,6 @@ int SweepPlan::highest_level() const {
   for (const Group& group : groups)
     highest = std::max(highest, *std::max_element(group.levels.begin(), group.levels.end()));
   return highest;
-}
-
-int parse_count(const std::string& text, int least, int most) {
-  const std::int64_t count = parse_integer(text);
-  if (count < least || count > most) throw InputError(fmt::format("{} is not from {} to {}", count, least, most));
-  return static_cast<int>(count);
 }
 
 std::vector<Group> parse_groups(const std::string& inputs, const std::string& outputs, const std::string& levels) {

@@ -62,7 +62,4 @@ std::vector<Group> parse_groups(const std::string& inputs, const std::string& ou
 Limits parse_limits(const std::string& text);
 std::string format_limits(const Limits& limits);
 
-/// Throws InputError.
-int parse_count(const std::string& text, int least, int most);
-
 }  // namespace assay::inference

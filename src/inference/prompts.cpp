@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "codec/json.hpp"
+#include "core/count.hpp"
 #include "core/error.hpp"
 #include "core/json_nesting.hpp"
 #include "core/lines.hpp"

@@ -7,6 +7,7 @@
 #include <utility>
 
 #include "codec/yaml.hpp"
+#include "core/count.hpp"
 #include "core/lines.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
@@ -26,11 +27,7 @@ Words shell_command(const std::string& script) {
   return {"/bin/sh", contains(code, "\n") ? "-ec" : "-c", script};
 }
 
-int parse_count(std::string_view text) {
-  const std::int64_t count = parse_integer(text);
-  if (count < 0 || count > 1'000'000) throw InputError(fmt::format("'{}' is not between 0 and 1000000", text));
-  return static_cast<int>(count);
-}
+int parse_amount(std::string_view text) { return parse_count(text, 0, 1'000'000); }
 
 Words read_environment(const YamlNode& node) {
   if (node.kind == YamlNode::Kind::Mapping) node.reject("write the environment as a list, such as [NAME=value]");
@@ -63,14 +60,14 @@ Test read_entry(const YamlNode& entry, const std::string& folder) {
     if (node.key == "gpu_memory") test.demand.memory = node.as(parse_size);
     if (node.key == "locks") test.demand.locks = read_names(node);
     if (node.key == "serial") test.demand.serial = node.as(parse_switch);
-    if (node.key == "processors") test.demand.processors = std::max(node.as(parse_count), 1);
+    if (node.key == "processors") test.demand.processors = std::max(node.as(parse_amount), 1);
     if (node.key == "cost") test.cost = node.as(parse_duration);
     if (node.key == "timeout") test.timeout = node.as(parse_duration);
     if (node.key == "depends") test.depends = node.texts();
     if (node.key == "environment") test.environment = read_environment(node);
     if (node.key == "directory") test.folder = node.text().starts_with('/') ? node.text() : folder + "/" + node.text();
     if (node.key == "will_fail") test.will_fail = node.as(parse_switch);
-    if (node.key == "skip_code") test.skip_code = node.as(parse_count);
+    if (node.key == "skip_code") test.skip_code = node.as(parse_amount);
     if (node.key == "disabled") test.disabled = node.as(parse_switch);
   }
   return test;
@@ -172,7 +169,7 @@ std::vector<Test> read_lines(const std::string& text, const std::string& path) {
 int parse_gpu_count(std::string_view text) {
   if (lower(trim(text)) == "all") return every_gpu;
   if (!to_number(text)) throw InputError(fmt::format("'{}' is not a number of GPUs; write one, or 'all'", text));
-  return parse_count(text);
+  return parse_amount(text);
 }
 
 void derive_demand(Test& test) {
