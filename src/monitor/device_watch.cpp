@@ -33,13 +33,13 @@ std::vector<LinkTraffic> rates(const std::vector<LinkTraffic>& before, const std
   return all;
 }
 
-void count(std::vector<FaultCount>& faults, const FaultEvent& event, double times = 1) {
+void count(std::vector<FaultCount>& faults, const FaultEvent& event) {
   auto same = std::find_if(faults.begin(), faults.end(), [&](const FaultCount& each) {
     return each.event.fault_class == event.fault_class &&
            (each.event.name == event.name || faults.size() >= most_fault_names);
   });
   if (same == faults.end()) same = faults.insert(same, {event});
-  same->count += times;
+  ++same->count;
   same->last = unix_time();
 }
 
@@ -65,17 +65,16 @@ void DeviceWatch::open() {
   try {
     device_->telemetry().watch_faults();
     has_events_ = true;
+    state_.totals.log_position.reset();
     state_.faults_unseen.clear();
   } catch (const Failure& failure) {
     state_.faults_unseen = failure.what();
   }
-  // NPUs have no such log: in its place every chip is asked, and one that hangs would hold up the others.
-  if (has_events_ && settings_.missed_faults && backend_.noun() == "gpu") recover_faults();
+  recover_faults();
 }
 
-/// Counts the device's errors past the log's position, if it has one, and returns the log's end.
-std::uint64_t DeviceWatch::read_log(std::vector<FaultCount>& faults) {
-  const auto start = state_.totals.log_position;
+/// Counts the device's errors past `start`, if there is one, and returns the log's end.
+std::uint64_t DeviceWatch::read_log(std::optional<std::uint64_t> start, std::vector<FaultCount>& faults) {
   std::uint64_t end = start.value_or(0);
   for (const FaultEvent& event : backend_.logged_faults()) {
     if (start && event.sequence > *start && event.pci_address == state_.info.pci_address) count(faults, event);
@@ -84,20 +83,24 @@ std::uint64_t DeviceWatch::read_log(std::vector<FaultCount>& faults) {
   return end;
 }
 
-/// A worker that ends takes its unread events along, and a sick device is what ends one. The position stays where the
-/// first worker found it, so whatever the log has more of than was counted has been missed.
-void DeviceWatch::recover_faults() {
+/// A worker that ends takes its unread events along, and a sick device is what ends one. One event may take several
+/// lines of the log, so this adds only the kinds of error that have not been counted at all. True where there was one.
+bool DeviceWatch::recover_faults() {
+  // NPUs have no such log: in its place every chip is asked, and one that hangs would hold up the others.
+  if (!settings_.missed_faults || backend_.noun() != "gpu" || state_.totals.log_position) return false;
   std::vector<FaultCount> logged;
   try {
-    const std::uint64_t end = read_log(logged);
-    if (!state_.totals.log_position) state_.totals.log_position = end;
+    const std::uint64_t end = read_log(state_.totals.log_start, logged);
+    if (!state_.totals.log_start) state_.totals.log_start = end;
   } catch (const Failure&) {
-    return;  // most users may not read it
+    return false;  // most users may not read it
   }
-  for (FaultCount& fault : logged) {
-    for (const FaultCount& known : state_.faults) fault.count -= known.event.name == fault.event.name ? known.count : 0;
-    if (fault.count > 0) count(state_.faults, fault.event, fault.count);
-  }
+  std::erase_if(logged, [&](const FaultCount& fault) {
+    return std::ranges::any_of(state_.faults,
+                               [&](const FaultCount& known) { return known.event.name == fault.event.name; });
+  });
+  for (const FaultCount& fault : logged) count(state_.faults, fault.event);
+  return !logged.empty();
 }
 
 void DeviceWatch::read_faults() {
@@ -105,7 +108,7 @@ void DeviceWatch::read_faults() {
     if (has_events_) {
       for (const FaultEvent& event : device_->telemetry().take_faults()) count(state_.faults, event);
     } else if (fresh_counters_) {
-      state_.totals.log_position = read_log(state_.faults);
+      state_.totals.log_position = read_log(state_.totals.log_position, state_.faults);
       state_.faults_unseen.clear();
     }
   } catch (const Failure& failure) {
@@ -181,6 +184,9 @@ void DeviceWatch::read_activity(double elapsed) {
 }
 
 const DeviceState& DeviceWatch::sample() {
+  // Opening the device may end this worker as it did the last, so what the log says goes out before that.
+  if (std::exchange(first_sample_, false) && !state_.live() && state_.totals.log_start && recover_faults())
+    return state_;
   const double now = real_clock().now();
   const double elapsed = state_.live() ? now - state_.sampled_at : 0;
   fresh_counters_ = now >= counters_due_;

@@ -18,8 +18,8 @@ class DeviceWatch {
   void read_sensors(double elapsed);
   void read_activity(double elapsed);
   void read_faults();
-  void recover_faults();
-  std::uint64_t read_log(std::vector<FaultCount>& faults);
+  bool recover_faults();
+  std::uint64_t read_log(std::optional<std::uint64_t> start, std::vector<FaultCount>& faults);
   void count_energy(double elapsed);
 
   Backend& backend_;
@@ -30,7 +30,7 @@ class DeviceWatch {
   double counters_due_ = 0, links_due_ = 0, engines_read_ = 0;
   bool fresh_counters_ = false;
   Figure energy_estimate_;
-  bool has_events_ = false;
+  bool has_events_ = false, first_sample_ = true;
 };
 
 }  // namespace assay::monitor

@@ -32,6 +32,8 @@ Process* find(std::vector<Process>& processes, int pid) {
   return found != processes.rend() ? &*found : nullptr;
 }
 
+std::pair<int, double> key_of(const Process& process) { return {process.holder.pid, process.status->start_ticks}; }
+
 void end(Process& process) {
   if (!process.ended) process.ended = real_clock().now();
 }
@@ -74,27 +76,37 @@ void ProcessWatch::see(const Holder& holder, double elapsed) {
   process->status = status;
 }
 
-/// In a thread of its own, since a process that is stuck says nothing about the device. A later sample takes a late
-/// answer.
-void ProcessWatch::describe(Process& process, double until) {
-  const std::pair key{process.holder.pid, process.status->start_ticks};
-  if (!process.ended && !descriptions_.contains(key)) {
-    std::packaged_task<ProcessIdentity()> task(
-        [table = table_, pid = key.first, known = process.identity] { return table.describe(pid, known); });
-    std::future<ProcessIdentity> answer = task.get_future();
-    try {
-      std::thread(std::move(task)).detach();
-    } catch (const std::system_error&) {
-      return;  // no room for a thread now
-    }
-    answer.wait_for(std::chrono::duration<double>(until - real_clock().now()));
-    descriptions_.emplace(key, std::move(answer));
+/// In a thread of its own, since a process that is stuck says nothing about the device or the other processes.
+void ProcessWatch::ask_about(const Process& process) {
+  std::packaged_task<ProcessIdentity()> task(
+      [table = table_, pid = process.holder.pid, known = process.identity] { return table.describe(pid, known); });
+  std::future<ProcessIdentity> answer = task.get_future();
+  try {
+    std::thread(std::move(task)).detach();
+  } catch (const std::system_error&) {
+    return;  // no room for a thread now
   }
-  const auto entry = descriptions_.find(key);
-  if (entry == descriptions_.end()) return;
-  const bool answered = entry->second.wait_for(std::chrono::seconds(0)) == std::future_status::ready;
-  if (answered) process.identity = entry->second.get();
-  if (answered || process.ended) descriptions_.erase(entry);
+  descriptions_.emplace(key_of(process), std::move(answer));
+}
+
+/// A later sample takes a late answer, and does not wait for it.
+void ProcessWatch::describe_new_processes() {
+  std::vector<std::pair<Process*, double>> awaited;
+  const double now = real_clock().now();
+  for (Process& process : state_.processes) {
+    if (!process.status || !process.identity.user.empty()) continue;
+    const bool is_new = !process.ended && !descriptions_.contains(key_of(process));
+    if (is_new) ask_about(process);
+    awaited.emplace_back(&process, is_new ? now + description_patience : now);
+  }
+  for (const auto& [process, until] : awaited) {
+    const auto entry = descriptions_.find(key_of(*process));
+    if (entry == descriptions_.end()) continue;
+    const bool answered =
+        entry->second.wait_for(std::chrono::duration<double>(until - real_clock().now())) == std::future_status::ready;
+    if (answered) process->identity = entry->second.get();
+    if (answered || process->ended) descriptions_.erase(entry);
+  }
 }
 
 void ProcessWatch::credit(const LoadLedger::News& news) {
@@ -142,10 +154,7 @@ std::optional<UnitLoads> ProcessWatch::update(Activity& activity, double elapsed
     news = ledger_.read(activity, now);
     credit(news);
   }
-  const double until = real_clock().now() + description_patience;
-  for (Process& process : state_.processes) {
-    if (process.status && process.identity.user.empty()) describe(process, until);
-  }
+  describe_new_processes();
   forget_ended();
   if (!news.ticked || !table_.has_host_pids()) return std::nullopt;
   UnitLoads sum;

@@ -20,7 +20,8 @@ class ProcessWatch {
  private:
   std::optional<ProcessStatus> look_up(int pid, const Process* known) const;
   void see(const Holder& holder, double elapsed);
-  void describe(Process& process, double until);
+  void describe_new_processes();
+  void ask_about(const Process& process);
   void credit(const LoadLedger::News& news);
   void forget_ended();
 

@@ -51,7 +51,8 @@ struct Totals {
   std::uint64_t driver_stamp = 0;             ///< up to which processes' time is accounted for
   Figure energy_counted;                      ///< the device's count when it was last read
   double energy_offset = 0;                   ///< from that count to the sum, once the count has started again
-  std::optional<std::uint64_t> log_position;  ///< the system's log holds no new error up to here
+  std::optional<std::uint64_t> log_start;     ///< where the system's log ended when the sampler began
+  std::optional<std::uint64_t> log_position;  ///< where that log stands in for the driver's events
 };
 
 /// Readings are the last that were taken; they hold for now only while the condition is Live.

@@ -157,15 +157,16 @@ def test_xids_are_counted_once_each(export, assay):
         assert exporter.scrape().values("assay_gpu_xid_events_total", **{"class": "application"}) == [raised]
 
 
-def test_an_xid_that_no_worker_lived_to_read_is_taken_from_the_log(export, assay, node):
+@pytest.mark.parametrize("trouble", ["crashes=1", "crashes=0", "crashes=1 events=0"])
+def test_an_xid_that_no_worker_lived_to_read_is_taken_from_the_log(export, assay, node, trouble):
     def logged(*codes):
         node.kernel_log(*(f"4,{i + 1},1,-;NVRM: Xid (PCI:0018:a0:00): {code}, text" for i, code in enumerate(codes)))
 
     logged(13)
     scenario = Scenario(assay, "gpus=2 xid_on=0 xid=31")
     exporter = export("--interval 100ms", scenario.setting)
-    logged(13, 31, 48)
-    scenario.set("gpus=2 crashes=1")
+    logged(13, 31, 31, 48)
+    scenario.set("gpus=2 " + trouble)
     metrics = exporter.wait_for(lambda metrics: metrics.values("assay_gpu_xid_last_timestamp_seconds", xid=48))
     counts = {labels["class"]: count for labels, count in metrics.series("assay_gpu_xid_events_total") if count}
     assert counts == {"application": 1, "hardware": 1}
@@ -220,6 +221,16 @@ def test_a_process_whose_files_block_leaves_its_gpu_up(export, node):
     assert metrics.values("assay_process_info", name="train", command="", started="1700000005.00") == [1]
     command.write_text("late")
     exporter.wait_for(lambda metrics: metrics.values("assay_process_info", command="late", user="batch"))
+
+
+def test_a_process_whose_files_block_leaves_the_others_described(node):
+    for pid in 100, 200, 300:
+        add_process(node, pid)
+    command = node.write("proc/100/cmdline", "")
+    command.unlink()
+    os.mkfifo(command)
+    (device,) = node("top --once", "processes=3").report["devices"]
+    assert {each["pid"]: each["user"] for each in device["processes"]} == {100: None, 200: "batch", 300: "batch"}
 
 
 def test_energy_goes_on_when_its_count_and_the_worker_start_again(export, assay):
