@@ -30,8 +30,11 @@ class OutputWatch {
   void feed(std::string_view bytes);
   void finish();
 
-  /// Whether more output could change the verdict.
-  bool undecided() const { return pass.unanswered() || fail.unanswered() || skip.unanswered(); }
+  /// Whether more output could make a command that exited with `code` pass, or keep it from that by failing it.
+  bool undecided(int code) const {
+    if (fail.match() >= 0 || skip.match() >= 0) return false;
+    return pass.unanswered() || (fail.unanswered() && (pass.match() >= 0 || code == 0));
+  }
 
   Search pass, fail, skip, timeout;
 

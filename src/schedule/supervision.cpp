@@ -89,7 +89,7 @@ class Supervision {
   void await_output() {
     const auto open = [&] { return output_ && has_children_; };
     for (const double end = now() + output_grace; open() && !stopping_ && now() < end;) step(end);
-    const auto awaited = [&] { return open() && test_.fixtures_setup.empty() && watch_.undecided(); };
+    const auto awaited = [&] { return open() && test_.fixtures_setup.empty() && watch_.undecided(ending_.code); };
     if (!awaited()) return;
     while (awaited() && !stopping_ && now() < deadline_) step(deadline_);
     if (awaited()) ending_.kind = stopping_ ? Ending::Kind::Stopped : Ending::Kind::TimedOut;

@@ -132,6 +132,15 @@ def test_environments_are_the_same(assay, monkeypatch):
     assert list(statuses(compare(assay, tests)).values()) == ["passed"] * len(changes) + ["failed"]
 
 
+def test_what_is_left_running_is_not_awaited_where_it_cannot_fail_the_test(assay):
+    tests = [
+        ("skippable", "sleep 600 &", {"SKIP_REGULAR_EXPRESSION": "skipped", "TIMEOUT": 60}),
+        ("failed", "sleep 600 & exit 1", {"FAIL_REGULAR_EXPRESSION": "error", "TIMEOUT": 60}),
+    ]
+    ctest_suite(assay, tests)
+    assert list(statuses(assay("test --test-dir build --simulate h100x8 --json")).values()) == ["passed", "failed"]
+
+
 def test_output_that_comes_long_after_the_exit_counts(assay):
     tests = [
         ("fails", "(sleep 1.5; echo error) &", {"FAIL_REGULAR_EXPRESSION": "error"}),

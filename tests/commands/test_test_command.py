@@ -260,7 +260,7 @@ def test_shards_cover_the_suite_once_and_keep_what_belongs_together(assay):
         ("--test-dir build -R '*a'", "", "nothing to repeat"),
         ("--test-dir build --shard 3/2", "", "from 1 to 2"),
         ("--test-dir build --repeat until-pas:2", "", "until-pass"),
-        ("--test-dir build -j 0", "", "whole number"),
+        ("--test-dir build -j 0", "", "--parallel: 0 is not from 1"),
         ("--test-dir build --rerun-failed", "", "no earlier run"),
         ("--test-dir .", "", "no CTestTestfile.cmake"),
         ("--test-dir broken", "", "Parse error"),
