@@ -11,12 +11,12 @@ namespace {
 
 constexpr std::size_t largest_object = 8 * MiB;
 
-bool has_key(std::string_view line, std::string_view ending) {
+/// The rest of the line after a key with that ending.
+std::optional<std::string_view> after_key(std::string_view line, std::string_view ending) {
   for (auto rest = after(line, ending); rest; rest = after(*rest, ending)) {
-    if (const std::size_t next = rest->find_first_not_of(" \t"); next != std::string_view::npos && (*rest)[next] == ':')
-      return true;
+    if (trim(*rest).starts_with(':')) return trim(trim(*rest).substr(1));
   }
-  return false;
+  return std::nullopt;
 }
 
 }  // namespace
@@ -28,7 +28,7 @@ void JsonBlock::add_line(std::string_view line, const Take& take) {
       text_.clear();
       depth_ = 0;
       if (!line.starts_with('{')) {
-        if (!has_key(line, marker_)) return;
+        if (const auto value = after_key(line, marker_); !value || !(value->empty() || value->starts_with('{'))) return;
         // Passing over it could hide a failure.
         throw InputError("its JSON lacks the opening '{' at the start of a line; was it cut, or joined to other text?");
       }
@@ -53,7 +53,7 @@ std::size_t JsonBlock::append(std::string_view line) {
     deepest = std::max(deepest, depth_);
   } while (length < line.size() && depth_ > 0);
   line = line.substr(0, length);
-  marked_ = marked_ || has_key(line, marker_);
+  marked_ = marked_ || after_key(line, marker_);
   text_.append(line).push_back('\n');
   if (deepest > deepest_json && marked_) throw InputError(json_too_deep());
   if (deepest > deepest_json) depth_ = 0;

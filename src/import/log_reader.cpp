@@ -64,27 +64,32 @@ class Parsers {
   LogParser* in_document_ = nullptr;
 };
 
-/// Read as one, two hosts' lines can put the healthy one's state in the other's place. Much looks like a host's mark
+/// Two hosts' lines in turn can put the healthy one's state in the other's place. Much looks like a host's mark
 /// ("eth0: "), so a source counts only once its own lines have shown a tool's output.
-class SingleHostGuard {
+class InterleavingGuard {
  public:
-  explicit SingleHostGuard(const std::string& path) : path_(path) {}
+  explicit InterleavingGuard(const std::string& path) : path_(path) {}
 
   void add_line(const LogLine& line) {
     if (line.source.empty()) return;
-    auto known = probes_.find(line.source);
-    if (known == probes_.end()) {
-      if (probes_.size() == most_nodes) return;
-      known = probes_.emplace(line.source, std::make_unique<Probe>(path_)).first;
+    ++lines_;
+    auto known = sources_.find(line.source);
+    if (known == sources_.end()) {
+      if (sources_.size() == most_nodes) return;
+      known = sources_.emplace(line.source, Source{lines_, lines_, std::make_unique<Probe>(path_)}).first;
     }
-    std::unique_ptr<Probe>& probe = known->second;
-    if (!probe) return;
-    probe->parsers.add_line(line.text);
-    const std::vector<std::string> tools = probe->parsers.tools(true);
-    if (tools.empty()) return;
-    // Any rank of one run may report its failure, and a failure is never lost in the mix.
-    if (probe->found.troubles.empty()) claim(tools.front(), known->first);
-    probe.reset();
+    auto& [name, source] = *known;
+    source.last_line = lines_;
+    if (source.probe) identify(source, line.text);
+    if (source.tool.empty()) return;
+    std::string& speaker = last_speaker_[source.tool];
+    if (!speaker.empty() && speaker != name && sources_.at(speaker).last_line > source.first_line) {
+      throw InputError(
+          fmt::format("{} mixes the {} output of several hosts or tasks, such as '{}' and '{}'; import each one's "
+                      "lines on their own",
+                      path_, source.tool, speaker, name));
+    }
+    speaker = name;
   }
 
  private:
@@ -93,18 +98,28 @@ class SingleHostGuard {
     Extraction found;
     Parsers parsers;
   };
+  struct Source {
+    std::size_t first_line, last_line;
+    std::unique_ptr<Probe> probe;  ///< null once it has shown a tool
+    std::string tool;              ///< stays empty where its lines can do no harm
+  };
 
-  void claim(const std::string& tool, const std::string& source) {
-    const auto [first, is_first] = source_of_.emplace(tool, source);
-    if (is_first) return;
-    throw InputError(fmt::format(
-        "{} mixes the {} output of several hosts or tasks, such as '{}' and '{}'; import each one's lines on their own",
-        path_, tool, first->second, source));
+  void identify(Source& source, std::string_view text) const {
+    source.probe->parsers.add_line(text);
+    for (const std::string& tool : source.probe->parsers.tools(true)) {
+      if (tool == stateless_tool_) continue;
+      // Any rank of one run may report its failure, and a failure is never lost in the mix.
+      if (source.probe->found.troubles.empty()) source.tool = tool;
+      return source.probe.reset();
+    }
   }
 
   const std::string& path_;
-  std::map<std::string, std::unique_ptr<Probe>, std::less<>> probes_;  ///< null once it has shown a tool
-  std::map<std::string, std::string> source_of_;                       ///< by tool
+  Extraction unused_;
+  std::string stateless_tool_ = kernel_log_parser(unused_)->tool();  ///< each of its lines stands alone
+  std::size_t lines_ = 0;
+  std::map<std::string, Source, std::less<>> sources_;
+  std::map<std::string, std::string> last_speaker_;  ///< by tool
 };
 
 }  // namespace
@@ -112,7 +127,7 @@ class SingleHostGuard {
 std::string read_log(const std::string& path, Extraction& out) {
   const std::size_t rows_before = out.rows;
   Parsers parsers(out, path);
-  SingleHostGuard guard(path);
+  InterleavingGuard guard(path);
   for_each_log_line(path, [&](const LogLine& line) {
     guard.add_line(line);
     parsers.add_line(line.text);

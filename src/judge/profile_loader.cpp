@@ -25,7 +25,9 @@ YamlNode parse_embedded(const std::string& name) { return parse_yaml(std::string
 /// A file that was cut within a number is still valid YAML, with a looser limit.
 YamlNode parse_file(const std::string& text, const std::string& name) {
   const std::string_view last_line = std::string_view(text).substr(text.rfind('\n') + 1);
-  if (to_number(last_line.substr(last_line.find_last_of(" \t") + 1)) && !contains(last_line, "#")) {
+  const std::size_t last_word = last_line.find_last_of(" \t") + 1;
+  const bool ends_a_sentence = last_line.ends_with('.') && !trim(last_line.substr(0, last_word)).ends_with(':');
+  if (to_number(last_line.substr(last_word)) && !ends_a_sentence && !contains(last_line, "#")) {
     throw InputError(fmt::format(
         "{}:{}: the file ends in a number with no line end, as if cut short; if it is whole, add the line end", name,
         std::count(text.begin(), text.end(), '\n') + 1));

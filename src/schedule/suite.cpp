@@ -138,7 +138,8 @@ class LineJoiner {
     return std::exchange(line_, "");
   }
 
-  bool is_open() const { return !line_.empty(); }
+  /// A last line that asked for one more, as it stood.
+  std::string rest() const { return line_.empty() ? "" : line_ + '\\'; }
 
  private:
   bool starts_comment(std::size_t at) const {
@@ -152,15 +153,16 @@ class LineJoiner {
 std::vector<Test> read_lines(const std::string& text, const std::string& path) {
   std::vector<Test> tests;
   LineJoiner joiner;
-  for_each_line(text, path, [&](std::string_view piece) {
-    const std::string line(trim(joiner.add(piece).value_or("")));
+  const auto take = [&](std::string_view whole) {
+    const std::string line(trim(whole));
     if (line.empty() || line.starts_with('#')) return;
     if (line.starts_with("- ") || lower(line) == "tests:")
       throw InputError("this looks like YAML; end the file's name in .yaml to have it read so");
     require_room(tests);
     tests.push_back({.name = line, .command = shell_command(line)});
-  });
-  if (joiner.is_open()) throw InputError(path + " ends in a backslash; remove it, or was the file cut short?");
+  };
+  for_each_line(text, path, [&](std::string_view piece) { take(joiner.add(piece).value_or("")); });
+  take(joiner.rest());
   return tests;
 }
 

@@ -186,16 +186,32 @@ IBSTAT = "CA 'mlx5_0'\nPort 1:\nState: Active\nPhysical state: LinkUp\nRate: 400
 
 
 @pytest.mark.parametrize("marks", [("n1: ", "n2: "), ("0: ", "1: "), ("[1,0]<stdout>:", "[1,1]<stdout>:")])
-@pytest.mark.parametrize(
-    "logs", [(IBSTAT.replace("Active", "Down"), IBSTAT), (dcgm("Fail"), dcgm("Pass"))], ids=range(2)
-)
-def test_the_lines_of_several_hosts_are_not_read_as_one_node(assay, marks, logs):
+@pytest.mark.parametrize("start", ["", "[    1.000000] NVRM: loading\n"], ids=["alone", "after dmesg"])
+def test_the_lines_of_several_hosts_are_not_read_in_turn(assay, marks, start):
+    logs = start + IBSTAT.replace("Active", "Down"), start + IBSTAT
     first, second = (prefixed(mark)(log).splitlines(keepends=True) for mark, log in zip(marks, logs, strict=True))
     result = imported(assay, "".join(a + b for a, b in zip(first, second, strict=True)))
     assert result.code == 2 and "tool.log mixes the" in result.err and "several hosts" in result.err
 
 
+@pytest.mark.parametrize("order", [1, -1])
+@pytest.mark.parametrize(
+    "logs",
+    [
+        (IBSTAT.replace("Active", "Down"), IBSTAT),
+        (dcgm("Fail"), dcgm("Pass")),
+        ("[ 1.000000] NVRM: Xid (PCI:0000:18:00): 79, fallen\n", "[ 1.000000] NVRM: loading\n"),
+    ],
+    ids=["ibstat", "dcgmi", "dmesg"],
+)
+def test_of_several_hosts_whole_outputs_the_worst_counts(assay, logs, order):
+    assert imported(assay, "".join(prefixed(f"n{i}: ")(log) for i, log in enumerate(logs[::order]))).code == 1
+
+
 def test_marks_that_are_no_second_host_are_not_refused(assay):
+    warnings = "".join(f"{rank}: [1712345678.123456] [n1:47111:0] UCX  WARN unused variable\n" for rank in (0, 1, 0))
+    assert imported(assay, warnings + prefixed("0: ")(NCCL) + prefixed("00: ")(NCCL)).code == 0
+    assert imported(assay, 'INFO versions {"nvbandwidth": "0.8"}\n' + NCCL).code == 0
     ranks = prefixed("0: ")(NCCL) + "1: NCCL INFO Init COMPLETE\n"
     assert imported(assay, ranks).code == 0
     assert imported(assay, ranks + "1: n2: Test NCCL failure common.cu:1 'remote error'\n").code == 1

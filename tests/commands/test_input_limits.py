@@ -59,6 +59,15 @@ def test_a_pipe_is_awaited_and_read_up_to_the_limit(assay, refusal):
     assert assay.finish(slow).code == 0
 
 
+def test_files_that_only_look_cut_short_are_read(assay):
+    assay.write("x.txt", "true\ntrue \\\n")
+    assay.write(
+        "x.yaml", "rules:\n  - id: a\n    metric: copy.errors\n    max: 0\n    unit: count\n    action: Reseat slot 3."
+    )
+    assert assay(f"{JOBS} x.txt").code == 0
+    assert assay("bench copy --simulate rtx4090x1 --profile x.yaml").code == 0
+
+
 ALIASES = "a0: &a0 [x, x, x, x, x, x, x, x, x]\n" + "".join(
     f"a{i + 1}: &a{i + 1} [{', '.join([f'*a{i}'] * 9)}]\n" for i in range(12)
 )
@@ -86,7 +95,6 @@ MISLEADING = {
     "open quote": (JOBS, "x.yaml", '- "true\n- false\n', "a quote is not closed"),
     "stray comma": (JOBS, "x.json", '["true"],\n', "x.json:1: not valid YAML (a comma"),
     "negation": (JOBS, "x.yaml", "- name: 节点\n  Command:  ! true\n", "x.yaml:2: YAML drops a leading !"),
-    "last backslash": (JOBS, "x.txt", "true \\\n", "ends in a backslash"),
     "background": (JOBS, "x.txt", "true\nfalse &\n", "x.txt:2: 'false &' ends in &"),
     "utf-32": (JOBS, "x.txt", "true\n".encode("utf-32"), "not text in UTF-8 or UTF-16"),
     "repeated key": ("report", "x.json", '{"findings": [],\n"findings": []}', "x.json:2: the key 'findings' is given"),
