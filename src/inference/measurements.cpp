@@ -63,9 +63,15 @@ class Recorder {
   }
   Measurement& add(const std::string& name, double value) { return add(name, Reading::of(value)); }
 
+  /// What an interrupted point had reached says nothing against a floor.
+  static Reading amount(const Point& point, const Reading& reached) {
+    if (point.unfinished == 0 || !reached.value) return reached;
+    return Reading::missing(fmt::format("the point was interrupted at {:.6g}", *reached.value));
+  }
+
   void add_counts(const Point& point) {
     add("requests", point.requests);
-    add("completed", point.completed);
+    add("completed", amount(point, Reading::of(point.completed)));
     add("failed", point.failed()).detail = describe(point.troubles);
     for (const auto& [name, ending] :
          {std::pair{"broken", Ending::Broken}, {"refused", Ending::Refused}, {"short", Ending::Short}}) {
@@ -76,7 +82,7 @@ class Recorder {
       if (!alike.empty()) count.advice = alike.front().advice;
     }
     if (point.unfinished > 0) add("unfinished", point.unfinished);
-    add("duration", point.seconds);
+    add("duration", amount(point, Reading::of(point.seconds)));
     add("miscounted", point.miscounted).detail =
         point.miscounted > 0
             ? fmt::format("it counts {} tokens a prompt on average", point.input_tokens / point.completed)
@@ -95,9 +101,10 @@ class Recorder {
       return point.unfinished > 0 ? no_rate : per(amount, point.seconds, known);
     };
     const auto input = static_cast<double>(point.input_tokens), output = static_cast<double>(point.output_tokens);
-    add("input_tokens", per(input, 1, point.inputs_known));
-    add("output_tokens", per(output, 1));
-    if (point.cached_tokens) add("cached_tokens", static_cast<double>(*point.cached_tokens));
+    add("input_tokens", amount(point, per(input, 1, point.inputs_known)));
+    add("output_tokens", amount(point, per(output, 1)));
+    if (point.cached_tokens)
+      add("cached_tokens", amount(point, Reading::of(static_cast<double>(*point.cached_tokens))));
     add("request_throughput", rate(point.completed));
     add("output_throughput", rate(output));
     add("total_throughput", rate(input + output, point.inputs_known));

@@ -139,10 +139,15 @@ def test_ctrl_c_keeps_the_unfinished_point_and_gives_it_no_rate(assay, server, s
         return [CUT]  # as a server does that the same Ctrl-C stops
 
     server.script = lambda body: [healthy, second, interrupt][len(server.requests) - 1](body)
-    assay.write("mine.yaml", "rules:\n  - {id: floor, metric: inference.output_throughput, min: 1e9, unit: tokens/s}\n")
+    floors = {"output_throughput": "tokens/s", "completed": "count"}
+    rules = [
+        f"  - {{id: floor.{name}, metric: inference.{name}, min: 1e9, unit: {unit}}}\n" for name, unit in floors.items()
+    ]
+    assay.write("mine.yaml", "rules:\n" + "".join(rules))
     process = assay.start(f"bench inference {server.flags} -c 1,2 -M 5 -o 2 --profile mine.yaml --json")
     ended = assay.finish(process)
-    assert ended.code == code and "floor" in ended.rules("missing") and ended.measurements("inference.ttft")
+    assert ended.code == code and ended.measurements("inference.ttft")
+    assert {f"floor.{name}" for name in floors} <= ended.rules("missing") - ended.rules("fail")
     (point,) = points(assay)
     assert (point["interrupted"], point["unfinished"], point["output_throughput"]) == (True, 3, None)
     assert (point["num_prompts"], point["completed"] + point["failed"]) == (5, 2)
