@@ -83,8 +83,7 @@ bool fleet_runs(const std::string& check, const Plan& on_each_node, const Words&
   return on_each_node.scope.find(check) != nullptr || is_among(check == "ports" ? "rdma" : check, between);
 }
 
-std::string plan_commands(const Arguments& arguments, fleet::Campaign& campaign) {
-  const Config config = config_of(arguments);
+std::string plan_commands(const Arguments& arguments, const Config& config, fleet::Campaign& campaign) {
   Request request = read_node_request(arguments, config);
   const Plan plan = make_plan(request);
   chosen_vendor(arguments);

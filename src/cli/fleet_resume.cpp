@@ -36,11 +36,12 @@ Words recall_environment(const fleet::RunFolder& folder, Words settings) {
   return settings;
 }
 
-/// The file of --config may have changed since.
-Request recorded_request(const fleet::RunRecord& record) {
+/// The file of --config may have changed since. An older version's record has only its path, and it may have moved.
+Request recorded_request(const fleet::RunRecord& record, const Config& config_now) {
   Arguments before{record.settings};
   before.given.insert(record.flags.begin(), record.flags.end());
-  return read_node_request(before, record.settings.empty() ? config_of(before) : Config{});
+  if (!record.settings.empty() || !before.has("config")) return read_node_request(before, {});
+  return read_node_request(before, path_exists(before.value("config")) ? config_of(before) : config_now);
 }
 
 Facts knobs_of(const Request& request, const std::string& check) {
@@ -50,8 +51,8 @@ Facts knobs_of(const Request& request, const std::string& check) {
 }
 
 /// The option by which `now` leaves out some of what the run had, or "".
-std::string narrowed_option(const fleet::RunRecord& record, const Arguments& now) {
-  const Request earlier = recorded_request(record), later = read_node_request(now, config_of(now));
+std::string narrowed_option(const fleet::RunRecord& record, const Arguments& now, const Config& config) {
+  const Request earlier = recorded_request(record, config), later = read_node_request(now, config);
   if (later.level < earlier.level) return "level";
   const Plan old_plan = make_plan(earlier), plan = make_plan(later);
   for (const PlannedCheck& check : old_plan.scope.checks) {
@@ -64,8 +65,8 @@ std::string narrowed_option(const fleet::RunRecord& record, const Arguments& now
 }
 
 /// The option by which `now` runs one of the run's checks otherwise, or "". Some only help nodes to reach each other.
-std::string changed_setting(const fleet::RunRecord& record, const Arguments& now) {
-  const Request earlier = recorded_request(record), later = read_node_request(now, config_of(now));
+std::string changed_setting(const fleet::RunRecord& record, const Arguments& now, const Config& config) {
+  const Request earlier = recorded_request(record, config), later = read_node_request(now, config);
   const Plan old_plan = make_plan(earlier);
   for (const Check& check : all_checks()) {
     if (!fleet_runs(check.name, old_plan, record.between)) continue;
@@ -86,20 +87,22 @@ std::string changed_setting(const fleet::RunRecord& record, const Arguments& now
                   option));
 }
 
-/// A failure is cleared only by passing the test that it failed.
-void protect_failures(const fleet::RunFolder& folder, const fleet::RunRecord& record, const Arguments& now) {
+}  // namespace
+
+void guard_resume(const fleet::RunFolder& folder, const fleet::RunRecord& record, const Arguments& now,
+                  const Config& config) {
+  if (const std::string option = narrowed_option(record, now, config); !option.empty()) refuse(option);
+  // A failure is cleared only by passing the test that it failed.
   const fleet::Reader saved(report_catalog());
   const Words failed = fleet::failed_reports(folder, saved);
   if (failed.empty() && !fleet::has_failed(folder, saved)) return;
-  if (const std::string option = changed_setting(record, now); !option.empty()) refuse(option);
-  const std::string profile = now.value("profile", config_of(now).profile.value_or("default"));
+  if (const std::string option = changed_setting(record, now, config); !option.empty()) refuse(option);
+  const std::string profile = now.value("profile", config.profile.value_or("default"));
   const std::string forgiven = fleet::forgiven_failure(failed, saved, fleet::Reader(report_catalog(), profile));
   if (forgiven.empty()) return;
   throw InputError(fmt::format("the profile {} forgives the failure of {}; keep the run's limits, or start a new run",
                                profile, forgiven));
 }
-
-}  // namespace
 
 fleet::RunRecord recall_run(const fleet::RunFolder& folder, Arguments& arguments) {
   if (!folder.exists()) throw InputError(fmt::format("--resume: {} is not the folder of a run", folder.path()));
@@ -113,13 +116,11 @@ fleet::RunRecord recall_run(const fleet::RunFolder& folder, Arguments& arguments
   if (!arguments.has("env") && record.flags.contains("env"))
     arguments.given["env"] = recall_environment(folder, record.flags.at("env"));
   arguments.given.insert(record.flags.begin(), record.flags.end());
-  if (const std::string option = narrowed_option(record, arguments); !option.empty()) refuse(option);
-  protect_failures(folder, record, arguments);
   return record;
 }
 
-void record_flags(Arguments arguments, fleet::RunRecord& record) {
-  const Request request = read_node_request(arguments, config_of(arguments));
+void record_flags(Arguments arguments, const Config& config, fleet::RunRecord& record) {
+  const Request request = read_node_request(arguments, config);
   record.settings = {{"level", {level_names[request.level]}}};
   for (const Check& check : all_checks()) {
     for (const auto& [name, value] : knobs_of(request, check.name)) record.settings[check.name + "-" + name] = {value};

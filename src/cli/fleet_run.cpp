@@ -100,8 +100,10 @@ int run(Arguments arguments) {
   const fleet::RunFolder folder(arguments.value("resume", arguments.value("output-dir", fresh)));
   fleet::Campaign campaign{.folder = folder, .resumes = arguments.has("resume")};
   campaign.record = campaign.resumes ? recall_run(folder, arguments) : new_record(folder, arguments);
+  const Config config = config_of(arguments);
+  if (campaign.resumes) guard_resume(folder, campaign.record, arguments, config);
   campaign.record.between = read_between(arguments);
-  record_flags(arguments, campaign.record);
+  record_flags(arguments, config, campaign.record);
   campaign.simulated = arguments.has("simulate");
   campaign.rounds = lower(arguments.value("rounds")) == "all"
                         ? most_nodes
@@ -112,7 +114,7 @@ int run(Arguments arguments) {
   campaign.pool.pace = {static_cast<std::size_t>(parsed(arguments, "max-parallel", "64", parse_integer, 1, most_nodes)),
                         parsed(arguments, "stagger", campaign.simulated ? "0s" : "1s", parse_duration, 0, 3600),
                         parsed(arguments, "silence", "10m", parse_duration, 1, 86400)};
-  const std::string profile = plan_commands(arguments, campaign);
+  const std::string profile = plan_commands(arguments, config, campaign);
   const fleet::Reader incoming(report_catalog(), profile), saved(report_catalog());
   const Output output(arguments, {profile});
   const Descriptor held = lock(folder);

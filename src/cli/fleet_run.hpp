@@ -24,14 +24,17 @@ bool fleet_runs(const std::string& check, const Plan& on_each_node, const std::v
 
 /// Fills in the campaign's commands and each node's flags from those options and --config. All that a node would
 /// refuse is refused here, before any is started. Returns the profile to judge by, or "".
-std::string plan_commands(const Arguments& arguments, fleet::Campaign& campaign);
+std::string plan_commands(const Arguments& arguments, const Config& config, fleet::Campaign& campaign);
 
 /// Puts what a resume needs into the record, except the values of --env.
-void record_flags(Arguments arguments, fleet::RunRecord& record);
+void record_flags(Arguments arguments, const Config& config, fleet::RunRecord& record);
 
-/// Adds the flags that the run was started with, except those that are given again. Throws InputError where those
-/// would let a part that failed pass a lesser test.
+/// A resumed run has the flags that it was started with, except those that are given again.
 fleet::RunRecord recall_run(const fleet::RunFolder& folder, Arguments& arguments);
+
+/// Throws InputError where the resume would let a part that failed pass a lesser test.
+void guard_resume(const fleet::RunFolder& folder, const fleet::RunRecord& record, const Arguments& now,
+                  const Config& config);
 
 Command fleet_run_command();
 

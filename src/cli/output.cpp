@@ -46,7 +46,7 @@ Options output_options() {
 }
 
 void refuse_to_overwrite(const Arguments& arguments, const std::string& option, std::vector<std::string> input_files) {
-  if (!arguments.has(option)) return;
+  if (!arguments.has(option) || is_stream(arguments.value(option))) return;
   for (const char* input : {"profile", "config", "hostfile", "ssh-config", "prompts"})
     input_files.push_back(arguments.value(input));
   for (const std::string& input : input_files) {

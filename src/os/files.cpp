@@ -25,11 +25,6 @@ namespace fs = std::filesystem;
   throw InputError(fmt::format("cannot write {}: {}", path, std::strerror(error)));
 }
 
-bool is_stream(const std::string& path) {
-  struct stat status {};
-  return ::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
-}
-
 /// Beside the file that `path` leads to, since a rename cannot cross file systems.
 std::string draft_path(const std::string& path) {
   return fmt::format("{}/.assay-{}.tmp", folder_of(real_path(path)), ::getpid());
@@ -48,6 +43,11 @@ Descriptor open_draft(const std::string& path) {
 }
 
 }  // namespace
+
+bool is_stream(const std::string& path) {
+  struct stat status {};
+  return ::stat(path.c_str(), &status) == 0 && !S_ISREG(status.st_mode) && !S_ISDIR(status.st_mode);
+}
 
 std::string read_text_file(const std::string& path, std::uint64_t max_bytes) {
   InputFile file(path, max_bytes);

@@ -28,6 +28,7 @@ std::vector<std::string> expand_glob(const std::string& pattern);
 
 bool path_exists(const std::string& path);
 bool is_folder(const std::string& path);
+bool is_stream(const std::string& path);  ///< a pipe or a device, such as /dev/null
 std::string folder_of(const std::string& path);
 
 /// What `name` means when `file` refers to it: a file in the same folder if there is one, or else `name` itself.

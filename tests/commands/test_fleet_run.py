@@ -279,3 +279,10 @@ def test_the_health_check_drains_only_a_failing_node_and_says_why(assay, cluster
         assert check("--fault ib-down@1") == (1, state)
     finally:
         slurm(cluster, "scontrol", "update", "NodeName=n2", "State=RESUME")
+
+
+def test_a_config_may_be_a_pipe(assay, run):
+    os.mkfifo(assay.folder / "config.yaml")
+    process = assay.start(f"{run} --nodes n1 --between none --config config.yaml")
+    assay.write("config.yaml", "level: quick\n")
+    assert assay.finish(process).code == 0
