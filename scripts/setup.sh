@@ -51,7 +51,7 @@ if [ "${1:-}" = servers ]; then
 fi
 
 if [ "${1:-}" = sanitizers ]; then
-  for version in 22 21 20 19 18; do apt-cache show clang-$version >/dev/null 2>&1 && break; done
+  for version in 22 21 20 19 18 15; do apt-cache show clang-$version >/dev/null 2>&1 && break; done
   install_packages clang-$version libclang-rt-$version-dev llvm-$version
   ln -sfn "$(command -v clang++-$version || command -v clang++)" .deps/clang++
   exit

@@ -1,11 +1,11 @@
 #include <fmt/core.h>
 
-#include <cstring>
 #include <set>
 
 #include "checks/check.hpp"
 #include "core/text.hpp"
 #include "formats/log_parser.hpp"
+#include "formats/pci_config.hpp"
 #include "os/pci.hpp"
 
 namespace assay {
@@ -16,21 +16,6 @@ const Metric iommu{"gpudirect.iommu", "flag", "IOMMU translating the GPU's addre
 const Metric path{"gpudirect.path", "flag", "way for network cards to reach GPU memory", {}, Per::Node};
 
 bool has_rdma(const Context& context) { return !context.system().list("/sys/class/infiniband").empty(); }
-
-/// Walks the extended capabilities to ACS's control register.
-bool redirects_peer_traffic(const std::string& config) {
-  constexpr std::uint32_t acs_capability = 0x000d, request_and_completion_redirect = 0x000c;
-  const auto word = [&](std::size_t offset) {
-    std::uint32_t value = 0;
-    if (offset + sizeof value <= config.size()) std::memcpy(&value, config.data() + offset, sizeof value);
-    return value;
-  };
-  for (std::size_t offset = 0x100, steps = 0; offset >= 0x100 && steps < 1024; offset = word(offset) >> 20, ++steps) {
-    if ((word(offset) & 0xffff) == acs_capability)
-      return (word(offset + 4) >> 16 & request_and_completion_redirect) != 0;
-  }
-  return false;
-}
 
 /// Those above the GPU, and those above the RDMA cards that share a switch with it.
 std::set<std::string> switch_ports(const Context& context, const std::string& gpu_path) {

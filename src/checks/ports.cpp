@@ -7,6 +7,7 @@
 #include "checks/rdma_ports.hpp"
 #include "core/text.hpp"
 #include "core/units.hpp"
+#include "formats/ethtool.hpp"
 #include "os/pci.hpp"
 
 namespace assay {
@@ -35,13 +36,7 @@ std::map<std::string, double> read_pause_counters(Context& context, const RdmaPo
   for (const std::string& interface : context.system().list(port.card_folder() + "/device/net")) {
     const auto ethtool = context.system().start({"ethtool", "-S", interface});
     if (wait_for(context, *ethtool, 5) != 0) continue;
-    for (const std::string& line : split(ethtool->output(), '\n')) {
-      const std::vector<std::string> fields = split(line, ':');  // "rx_prio3_pause: 12"
-      const auto count = fields.size() == 2 && contains(fields[0], "_prio") && fields[0].ends_with("_pause")
-                             ? to_number(fields[1])
-                             : std::nullopt;
-      if (count) counters[fields[0]] += *count;
-    }
+    for (const auto& [name, count] : pause_counters(ethtool->output())) counters[name] += count;
   }
   return counters;
 }

@@ -24,27 +24,12 @@ namespace fs = std::filesystem;
 // Fields end in a NUL, and start with a letter that says what they are. An empty one ends the job.
 const std::string header = "assay job 1";
 
-std::string read_field() {
+std::string read_field(int input) {
   std::string field;
-  for (char letter = 0; ::read(STDIN_FILENO, &letter, 1) == 1 && field.size() < (1 << 16); field += letter) {
+  for (char letter = 0; ::read(input, &letter, 1) == 1 && field.size() < (1 << 16); field += letter) {
     if (letter == '\0') return field;
   }
   throw InputError("this command is for `assay fleet run`, and its input is no whole job");
-}
-
-Job read_job() {
-  if (::isatty(STDIN_FILENO) != 0)
-    throw InputError("this command is for `assay fleet run`, which starts it on each node");
-  if (const std::string found = read_field(); found != header)
-    throw InputError(
-        fmt::format("the job is '{}', and this program takes '{}'; use one version of assay", found, header));
-  Job job;
-  for (std::string field = read_field(); !field.empty(); field = read_field()) {
-    if (field[0] == 'A') job.arguments.push_back(field.substr(1));
-    if (field[0] == 'E') job.environment.push_back(field.substr(1));
-    if (field[0] == 'R') job.removes_bundle = true;
-  }
-  return job;
 }
 
 bool input_has_ended(int milliseconds) {
@@ -81,8 +66,22 @@ std::string Job::encode() const {
   return text + '\0' + '\n';
 }
 
+Job read_job(int input) {
+  if (::isatty(input) != 0) throw InputError("this command is for `assay fleet run`, which starts it on each node");
+  if (const std::string found = read_field(input); found != header)
+    throw InputError(
+        fmt::format("the job is '{}', and this program takes '{}'; use one version of assay", found, header));
+  Job job;
+  for (std::string field = read_field(input); !field.empty(); field = read_field(input)) {
+    if (field[0] == 'A') job.arguments.push_back(field.substr(1));
+    if (field[0] == 'E') job.environment.push_back(field.substr(1));
+    if (field[0] == 'R') job.removes_bundle = true;
+  }
+  return job;
+}
+
 int serve_job() {
-  const Job job = read_job();
+  const Job job = read_job(STDIN_FILENO);
   if (!job.arguments.empty()) return run(job);
   write_all(STDOUT_FILENO, fmt::format("\n{}{}\n", greeting, own_fingerprint()));
   const fs::path bundle = fs::path(own_program()).parent_path().parent_path();
@@ -123,8 +122,8 @@ void link_bundle(const std::string& folder) {
   fs::create_symlink(own_program(), folder + "/bin/assay");
   for (const std::string& path : libraries) {
     const std::string name = fs::path(path).filename();
-    if (contains(path, "/") &&
-        !matches_any(name, {"ld-linux*", "lib[cm].so*", "libdl.so*", "librt.so*", "libpthread.so*"}))
+    if (contains(path, "/") && !matches_any(name, {"ld-linux*", "lib[cm].so*", "libdl.so*", "librt.so*",
+                                                   "libpthread.so*", "libgcc_s.so*", "libstdc++.so*"}))
       fs::create_symlink(real_path(path), fs::path(folder) / "lib" / name);
   }
 }

@@ -14,6 +14,9 @@ struct Job {
   std::string encode() const;
 };
 
+/// Reads no further than the job's end. Throws InputError.
+Job read_job(int input);
+
 /// The node's side. The command is interrupted when the input ends. Returns its exit code.
 int serve_job();
 
@@ -38,7 +41,8 @@ class TemporaryFolder {
   std::string path_;
 };
 
-/// Links this program into `folder`/bin, and the libraries that it has loaded, except glibc's, into `folder`/lib.
+/// Links this program into `folder`/bin, and the libraries that it has loaded, except glibc's and the compiler's, into
+/// `folder`/lib.
 void link_bundle(const std::string& folder);
 
 }  // namespace assay::fleet

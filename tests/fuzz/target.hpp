@@ -17,6 +17,7 @@ Targets log_targets();
 Targets document_targets();
 Targets word_targets();
 Targets network_targets();
+Targets host_targets();
 
 /// Each has its seeds in the folder of its name.
 Targets all_targets();
