@@ -68,12 +68,9 @@ void read_knob_flags(const Arguments& arguments, const Check& check, const std::
   for (const Knob& knob : check.knobs) {
     const std::string option = prefix + knob.name;
     if (!arguments.has(option)) continue;
-    try {
-      request.knobs[check.name][knob.name] =
-          knob.accept(knob.takes_several() ? join(arguments.values(option), ",") : arguments.value(option));
-    } catch (const InputError& error) {
-      throw InputError(fmt::format("--{}: {}", option, error.what()));
-    }
+    request.knobs[check.name][knob.name] = naming_flag(option, [&] {
+      return knob.accept(knob.takes_several() ? join(arguments.values(option), ",") : arguments.value(option));
+    });
   }
 }
 
