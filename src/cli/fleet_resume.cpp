@@ -51,8 +51,8 @@ Facts knobs_of(const Request& request, const std::string& check) {
 }
 
 /// The option by which `now` leaves out some of what the run had, or "".
-std::string narrowed_option(const fleet::RunRecord& record, const Arguments& now, const Config& config) {
-  const Request earlier = recorded_request(record, config), later = read_node_request(now, config);
+std::string narrowed_option(const fleet::RunRecord& record, const Arguments& now, const Request& earlier,
+                            const Request& later) {
   if (later.level < earlier.level) return "level";
   const Plan old_plan = make_plan(earlier), plan = make_plan(later);
   for (const PlannedCheck& check : old_plan.scope.checks) {
@@ -64,9 +64,8 @@ std::string narrowed_option(const fleet::RunRecord& record, const Arguments& now
   return Arguments{record.flags}.values("devices") == now.values("devices") ? "" : "devices";
 }
 
-/// The option by which `now` runs one of the run's checks otherwise, or "". Some only help nodes to reach each other.
-std::string changed_setting(const fleet::RunRecord& record, const Arguments& now, const Config& config) {
-  const Request earlier = recorded_request(record, config), later = read_node_request(now, config);
+/// The option by which `later` runs one of the run's checks otherwise, or "". Some only help nodes to reach each other.
+std::string changed_setting(const fleet::RunRecord& record, const Request& earlier, const Request& later) {
   const Plan old_plan = make_plan(earlier);
   for (const Check& check : all_checks()) {
     if (!fleet_runs(check.name, old_plan, record.between)) continue;
@@ -91,12 +90,13 @@ std::string changed_setting(const fleet::RunRecord& record, const Arguments& now
 
 void guard_resume(const fleet::RunFolder& folder, const fleet::RunRecord& record, const Arguments& now,
                   const Config& config) {
-  if (const std::string option = narrowed_option(record, now, config); !option.empty()) refuse(option);
+  const Request earlier = recorded_request(record, config), later = read_node_request(now, config);
+  if (const std::string option = narrowed_option(record, now, earlier, later); !option.empty()) refuse(option);
   // A failure is cleared only by passing the test that it failed.
   const fleet::Reader saved(report_catalog());
   const Words failed = fleet::failed_reports(folder, saved);
   if (failed.empty() && !fleet::has_failed(folder, saved)) return;
-  if (const std::string option = changed_setting(record, now, config); !option.empty()) refuse(option);
+  if (const std::string option = changed_setting(record, earlier, later); !option.empty()) refuse(option);
   const std::string profile = now.value("profile", config.profile.value_or("default"));
   const std::string forgiven = fleet::forgiven_failure(failed, saved, fleet::Reader(report_catalog(), profile));
   if (forgiven.empty()) return;
