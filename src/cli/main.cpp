@@ -1,4 +1,5 @@
 #include <algorithm>
+#include <csignal>
 #include <cstdio>
 
 #include "cli/command.hpp"
@@ -7,6 +8,7 @@
 
 int main(int argc, char** argv) {
   using namespace assay;
+  std::signal(SIGCHLD, SIG_DFL);  // where our own parent left it ignored, no child could be waited for
   try {
     Command program = program_command();
     // The other commands' options would take the parser milliseconds, and a megabyte for as long as this one runs.

@@ -33,7 +33,6 @@ std::optional<pid_t> spawn(const Launch& launch) {
   arguments.reserve(launch.command.size() + 1);
   for (const std::string& word : launch.command) arguments.push_back(const_cast<char*>(word.c_str()));
   arguments.push_back(nullptr);
-  std::signal(SIGCHLD, SIG_DFL);  // where our own parent left it ignored, no child could be waited for
   // posix_spawn cannot ask for the signal on a parent's death, and fork would copy the page tables.
   volatile int error = 0;
   const pid_t child = ::vfork();  // NOLINT(bugprone-unsafe-functions)

@@ -84,7 +84,6 @@ Worker::Worker(const std::function<void(Channel&)>& body) {
   }
   channel_.emplace(Descriptor(ends[0]));
   Descriptor far_end(ends[1]);
-  std::signal(SIGCHLD, SIG_DFL);  // where our own parent left it ignored, no child could be waited for
   const pid_t parent = ::getpid();
   const pid_t child = ::fork();
   if (child < 0) throw std::system_error(errno, std::generic_category(), "cannot start a worker");
