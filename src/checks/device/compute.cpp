@@ -1,10 +1,10 @@
-
 #include <algorithm>
 
 #include "base/alternatives.hpp"
 #include "base/statistics.hpp"
 #include "base/text.hpp"
 #include "checks/check.hpp"
+#include "checks/device/algorithm_search.hpp"
 #include "checks/device/best_shape.hpp"
 #include "checks/support/clock_event_timer.hpp"
 #include "checks/support/verified_matmul.hpp"
@@ -30,8 +30,7 @@ const MetricSpec rate{.name = "compute.tflops",
                       .labels = {"precision", "case", "size", "shape", "timing"},
                       .role = Role::Speed,
                       .better = Better::Higher,
-                      // Now and then the search ends on an INT8 algorithm that is a tenth slower than the best.
-                      .noise = {{12, {{"case", {"square"}}, {"precision", {"int8"}}}}, {5, {{"case", {"square"}}}}},
+                      .noise = {{5, {{"case", {"square"}}}}},
                       .in_fleet = Cases{{"precision", {"bf16"}}, {"timing", {"burst"}}},
                       .views = rate_views()};
 const MetricSpec errors{.name = "compute.errors",
@@ -89,39 +88,15 @@ class ShapeRun {
   VerifiedMatmul& matmul() { return matmul_; }
 
  private:
-  /// Tries the library's suggestions in rounds, so that all meet the same clocks, and drops the clearly slower ones.
   void search() {
-    struct Candidate {
-      int algorithm;
-      double seconds;
-    };
-    const double give_up = context_.clock().now() + settings_.seconds("search");
     const auto trial = [&](int algorithm) {
       matmul_.select(algorithm);
       return matmul_.run(Schedule::Burst, 1).product_seconds;
     };
-    std::vector<Candidate> field;
-    // Quick products get two rounds however short the search is. With less, a run may pick one that is 10% slower.
-    const auto late = [&](int rounds_done) {
-      constexpr double quick_product = 1.5e-3;
-      const bool owed = rounds_done < 2 && field.front().seconds < quick_product && settings_.seconds("search") > 0;
-      return !owed && context_.clock().now() >= give_up;
-    };
-    for (int algorithm = 0; algorithm < matmul_.algorithms() && (field.empty() || !late(0)); ++algorithm)
-      field.push_back({algorithm, trial(algorithm)});
-    for (int round = 0;; ++round) {
-      std::sort(field.begin(), field.end(),
-                [](const Candidate& a, const Candidate& b) { return a.seconds < b.seconds; });
-      // One trial says little, since the clock may still be rising after the last precision's sustained run.
-      const double margin = round == 0 ? 1.25 : 1.06;
-      std::erase_if(field,
-                    [limit = margin * field.front().seconds](const Candidate& each) { return each.seconds > limit; });
-      if (field.size() == 1 || round == 3 || late(round + 1)) break;
-      std::reverse(field.begin(), field.end());
-      for (Candidate& each : field) each.seconds = std::min(each.seconds, trial(each.algorithm));
-    }
-    matmul_.select(field.front().algorithm);
-    product_seconds_ = field.front().seconds;
+    const TimedAlgorithm best =
+        quickest_algorithm(matmul_.algorithms(), trial, context_.clock(), settings_.seconds("search"));
+    matmul_.select(best.algorithm);
+    product_seconds_ = best.seconds;
     burst_ =
         static_cast<int>(std::clamp<double>(longest_burst_seconds / product_seconds_, 1, settings_.integer("burst")));
   }
