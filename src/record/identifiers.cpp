@@ -95,6 +95,23 @@ class Finder {
     }
   }
 
+  /// The kernel lists the first program's arguments and environment, a line each, indented by four spaces.
+  void find_init_words() {
+    const std::size_t end_of_name = lower_.find(" as init process");
+    if (end_of_name == nowhere) return;
+    const std::size_t name = text_.find_last_of("/ \n", end_of_name - 1) + 1;
+    if (!is_among(lower_.substr(name, end_of_name - name), {"init", "systemd"}))
+      add(IdentifierKind::Name, name, end_of_name - name);
+    for (std::size_t at = text_.find('\n', end_of_name); at < text_.size() - 1;) {
+      const std::size_t end = std::min(text_.find('\n', at + 1), text_.size());
+      const std::string_view line = text_.substr(at, end - at);
+      const std::size_t indent = line.find(";    ");
+      if (indent == nowhere && !contains(line, ";  with ")) return;
+      if (indent != nowhere) add(IdentifierKind::Private, at + indent + 1, line.size() - indent - 1);
+      at = end;
+    }
+  }
+
   /// Takes the words of at least `shortest` letters and digits that hold a digit.
   void find_long_words(std::size_t shortest) {
     for (std::size_t at = 0, end = 0; at < text_.size(); at = end + 1) {
@@ -238,6 +255,7 @@ std::vector<Identifier> find_identifiers(std::string_view question, std::string_
   }
   finder.find_addresses(!is_version);
   finder.find_labelled();
+  finder.find_init_words();
   if ((is_call || is_file) &&
       has_any(name, {"serial", "uuid", "guid", "wwid", "eui", "nqn", "asset_tag", "machine-id"}))
     finder.add(IdentifierKind::Serial, 0, answer.size());

@@ -174,6 +174,9 @@ SECRETS = {
     "ipv4": "198.51.100.23",
     "ipv6": "2001:db8:85a3::8a2e:370",
     "command": "train_secret_model",
+    "init": "site_launcher",
+    "argument": "--join=lab-north",
+    "variable": "TOKEN=opensesame",
 }
 
 
@@ -187,6 +190,9 @@ def test_no_identifier_survives_scrubbing_and_the_findings_do(node):
     node.write("sys/firmware/dmi/tables/DMI", "")
     node.write("proc/77/comm", s["command"] + "\n")
     lines = [
+        f"Run /{s['init']} as init process",
+        *("  with arguments:", f"    {s['argument']}", "  with environment:", f"    {s['variable']}"),
+        f"{s['init']} (1): drop_caches: 3",
         f"systemd[1]: {s['node']}.{s['domain']} of {s['user']} is {s['server']}, MAC={s['mac'].upper()}",
         f"NVRM: GPU at PCI:0018:a1:00: GPU-{s['uuid']}",
         f"NVRM: GPU 0018:a1:00.0: GPU serial number is {s['board']}.",
