@@ -14,7 +14,7 @@ Trial = dict[str, str]
 
 QUICK_RATES = "1,256,4096,65536"
 RARE_RATE = str(1 << 24)
-QUICK_PASSES, STANDARD_PASSES, QUICK_SECONDS = "7", "60", "0.5"
+QUICK_PASSES, STANDARD_PASSES, QUICK_SECONDS = "7", "120", "0.5"
 HEADER = "| defects | planted | never fired | caught | right SM and unit |\n| --- | ---: | ---: | ---: | ---: |"
 
 

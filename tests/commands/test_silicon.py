@@ -24,7 +24,7 @@ def test_a_failure_names_all_that_a_vendor_asks_for_and_its_command_replays_it(a
     (finding,) = result.findings("fail")
     seed = int(result.value("silicon.seed", "gpu3"))
     assert (result.code, finding["subject"]) == (1, "gpu3")
-    assert f"SM 77, fp32, lane 13, scheduler 2, bit 3, seed {seed}, in 30 of 30 passes, repeated" in finding["message"]
+    assert f"SM 77, fp32, lane 13, scheduler 2, bit 3, seed {seed}, in 60 of 60 passes, repeated" in finding["message"]
     assert result.report["inventory"]["devices"][3]["serial"] in finding["message"]
     replay = re.search("replay it with: assay (.*)", finding["message"])[1]
     (again,) = assay(f"{replay} --simulate h100x8 --fault bad-sm@3 --json").findings("fail")

@@ -67,5 +67,5 @@ def test_a_leased_gpu_is_waited_for_until_its_holder_is_killed(assay, probe):
     assert "holding" in holder.stderr.readline()
     refused = assay(["run", "--devices", "0", "--wait", "1s", "--", *probe])
     holder.kill()
-    assert refused.code == 3 and "another assay process" in refused.err
+    assert refused.code == 3 and "it is leased (assay run" in refused.err
     assert assay(["run", "--devices", "0", "--wait", "30s", "--", *probe]).out == holder.stdout.readline()

@@ -10,8 +10,9 @@ def test_a_scrubbed_recording_replays_as_the_node_reads(assay):
     shutil.copy(assay.folder / "node.json", assay.program.parent / "gpu-recording.json")
     assert recorded.code == 0, recorded.err
 
-    live, again = (assay(f"accept --level preflight --json {flags}") for flags in ("", "--replay node.json"))
-    assert again.report["replayed"] and again.code == live.code and again.rules("pass") == live.rules("pass")
+    passive = "accept --level quick --test inventory,health,logs,cpu,disks,pcietree --json"
+    live, again = (assay(f"{passive} {flags}") for flags in ("", "--replay node.json"))
+    assert again.report["replayed"] and again.code == live.code == 0 and again.rules("pass") == live.rules("pass")
     assert "has no answer" not in again.out
 
     text = (assay.folder / "node.json").read_text()

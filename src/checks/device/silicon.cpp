@@ -154,7 +154,7 @@ Check declare() {
       .knobs = {{.name = "passes",
                  .type = Knob::Type::Integer,
                  .help = "Passes in each screen; one takes about 70 ms on an H100",
-                 .defaults = {"7", "30", "300"},
+                 .defaults = {"7", "60", "300"},
                  .min = 1,
                  .max = 1e7,
                  .at_preflight = "1"},
