@@ -89,6 +89,16 @@
   required: false
   source: the kernel's own verdict
   action: *mdadm
+- id: disks.root_free
+  term: Disks
+  metric: disks.root_free
+  min: 0.5
+  unit: GB
+  breach: warn
+  if_run: true
+  if_measured: true
+  source: gpud's limit
+  action: Free some space, since logs and jobs fail without it.
 - id: diskspeed.faults
   term: Disks
   metric: diskspeed.faults

@@ -2,19 +2,13 @@
 
 #include <algorithm>
 #include <initializer_list>
-#include <nlohmann/json.hpp>
 
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "formats/printed_json.hpp"
 
 namespace assay {
 namespace {
-
-nlohmann::json printed_object(std::string_view output) {
-  const std::size_t start = output.starts_with('{') ? 0 : output.find("\n{"), end = output.rfind('}');
-  if (start == std::string_view::npos || end == std::string_view::npos || end < start) return {};
-  return nlohmann::json::parse(output.substr(start, end - start + 1), nullptr, false);
-}
 
 /// Some versions of nvme-cli print their 128-bit counters as text, grouped by the locale.
 std::optional<double> printed_number(const nlohmann::json& object, std::initializer_list<const char*> path) {

@@ -120,6 +120,16 @@ def test_an_imex_daemon_that_runs_must_be_ready(node, answer, stuck):
     assert [each.get("value") for each in result.measurements("fabric.imex_stuck")] == [stuck]
 
 
+@pytest.mark.parametrize("status, broken", [("UP", [0]), ("DEGRADED", [1]), ("down", [1]), ("", [])])
+def test_an_imex_domain_is_judged_by_its_own_status_and_not_by_a_nodes(node, status, broken):
+    node.write("etc/nvidia-imex/nodes_config.cfg", "192.0.2.1\n")
+    domain = f'{{"nodes": {{"0": {{"status": "READY"}}}}, "status": "{status}"}}'
+    path = node.tool("nvidia-imex-ctl", f"if [ $1 = -q ]; then echo READY; else echo '{domain}'; fi")
+    result = node("accept --test fabric", "fabric=3 c2c=5", PATH=path)
+    assert (result.code, result.rules("warn")) == (0, {"fabric.imex_domain"} if any(broken) else set())
+    assert [each["value"] for each in result.measurements("fabric.imex_broken")] == broken
+
+
 def test_a_gpu_in_another_clique_of_the_fabric_is_named(node):
     (finding,) = node("accept --test inventory", "gpus=4 fabric=3 other_clique=2").findings("warn")
     assert finding["subject"] == "gpu2" and "fabric_clique is '7', not '2'" in finding["message"]

@@ -6,6 +6,7 @@
 #include "formats/chrony.hpp"
 #include "formats/disk_tools.hpp"
 #include "formats/dmidecode.hpp"
+#include "formats/imex_domain.hpp"
 #include "formats/ipmitool.hpp"
 #include "formats/mdstat.hpp"
 #include "manifest/manifest_file.hpp"
@@ -33,6 +34,7 @@ void ipmitool(const std::string& input) {
 }
 
 void disk_tools(const std::string& input) {
+  imex_domain_status(input);
   const auto log = parse_smart_log(input);
   require(!log || log->critical_warning < 256);
   require_something(!parse_fio_jobs(input).empty() || log.has_value());

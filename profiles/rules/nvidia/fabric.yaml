@@ -31,7 +31,16 @@
   unit: flag
   breach: warn  # another node of the domain may be the cause
   source: DCGM fails these states of the daemon
-  action: See with `nvidia-imex-ctl -N` which node of the domain does not answer.
+  action: &imex See with `nvidia-imex-ctl -N` which node of the domain does not answer.
+- id: fabric.imex_domain
+  term: Fabric Manager
+  metric: fabric.imex_broken
+  if_measured: true
+  max: 0
+  unit: flag
+  breach: warn  # the fault may be another node's, and a domain with slots to spare calls itself degraded
+  source: DCGM fails these states of the domain
+  action: *imex
 - id: fabric.log_fatal
   term: Fabric Manager
   metric: fabric.log_errors

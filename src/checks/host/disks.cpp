@@ -7,6 +7,7 @@
 #include "checks/support/tool_run.hpp"
 #include "formats/disk_tools.hpp"
 #include "formats/mdstat.hpp"
+#include "os/tape.hpp"
 
 namespace assay::checks::disks {
 namespace {
@@ -27,6 +28,7 @@ const MetricSpec media_errors{"disks.media_errors", "count", "data errors in the
 const MetricSpec wear{"disks.wear", "%", "share of the drive's rated writes that is used up", {}, Per::Part};
 const MetricSpec temperature{"disks.temperature", "C", "temperature of the drive", {}, Per::Part};
 const MetricSpec raid{"disks.raid", "count", "members that a RAID array lacks or has given up", {"array"}, Per::Part};
+const MetricSpec root_free{"disks.root_free", "GB", "free space on the root file system", {}, Per::Node};
 
 std::vector<Message> alarms_of(const SmartLog& log) {
   const std::array meanings{phrase("its spare blocks are running out"), phrase("its temperature is out of range"),
@@ -105,6 +107,19 @@ void record_arrays(const Context& context) {
   }
 }
 
+/// An image that is mounted read-only is always full, and a container's overlay is not the node's.
+void record_root_space(const Context& context) {
+  Host& host = context.host();
+  try {
+    const std::vector<std::string> mounts = split(host.attribute("/proc/1/mounts"), '\n');
+    const auto is_root = [](const std::string& line) { return matches_any(line, {"/dev/* / * rw[, ]*"}); };
+    if (std::ranges::none_of(mounts, is_root)) return;
+    if (const auto space = host.disk_space("/")) context.record(root_free, {}, space->available / 1e9);
+  } catch (const NotRecorded& older) {
+    context.record(root_free, {}, Reading::not_applicable(older.reason()));
+  }
+}
+
 std::vector<Drive> chosen_drives(const Context& context) {
   std::vector<Drive> drives = list_drives(context.host());
   const std::vector<std::string> excluded = split_list(context.settings().text("exclude"));
@@ -156,6 +171,7 @@ void watch(Context& context) {
   const int found = static_cast<int>(drives.size()), expected = context.settings().integer("expect");
   context.record(count, {}, found);
   record_driverless(context);
+  record_root_space(context);
   context.record(lacking, {},
                  expected == 0 ? Reading::not_applicable(phrase("no count is expected; see --disks-expect"))
                                : Reading::of(std::max(expected - found, 0)),
@@ -173,7 +189,7 @@ Check declare() {
       .timing = Check::Timing::Around,
       .group = host_group,
       .programs = {{"nvme", "nvme-cli", phrase("the drives' health")}},
-      .metrics = {count, lacking, driverless, down, silent, alarms, media_errors, wear, temperature, raid},
+      .metrics = {count, lacking, driverless, down, silent, alarms, media_errors, wear, temperature, raid, root_free},
       .labels = {{"array", {"whole", "rebuilding", "degraded", "stopped"}}},
       .knobs =
           {{"exclude", Type::Text, "Drives to leave alone, such as nvme0n1,nvme1*", {""}},
