@@ -146,6 +146,7 @@ class TestRun {
     test.demand = planner_.demand_of(task);
     confine(job, {pool_.confinement(gpus), pool_.visibility_of_each(gpus), decision.resources});
     job.log = settings_.log_folder + "/" + log_name(test, attempts.size() + 1);
+    job.is_rerun = !attempts.empty();
     job.leases = pool_.lease_files(gpus);
     job.timeout = test.timeout.value_or(settings_.timeout);
     Attempt attempt{.gpus = gpus,

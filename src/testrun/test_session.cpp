@@ -71,7 +71,8 @@ class TestSession {
     try {
       choose_tests(has_framework() ? list_cases() : read_tests([this] { survey_node(); }));
       return request_.dry_run ? show_plan() : run_all();
-    } catch (const std::exception&) {
+    } catch (const std::exception& error) {
+      if (pool_ && !files_) outdate_results(error.what());
       run_post_test();
       throw;
     }
@@ -240,6 +241,13 @@ class TestSession {
     }
     if (!unsaved_ || files_->rest() > 1) display_.flush();
     display_.show_progress(progress);
+  }
+
+  /// An earlier run's PASS must not stand for a suite that can no longer be listed.
+  void outdate_results(const std::string& why) {
+    record_.problems.push_back(why);
+    if (path_exists(request_.output_folder + "/results.json") || path_exists(request_.junit))
+      ResultFiles(request_.output_folder, "", request_.junit).save(record_);
   }
 
   void run_post_test() {

@@ -10,12 +10,17 @@ PROGRAM = ASSAY.parent / "stand_ins/gtest_cases"
 GTEST = f"test --simulate h100x8 --json --gtest {PROGRAM}"
 
 
+def name_of(case):
+    """Where `char` is signed, GoogleTest writes each byte as a character."""
+    return case["name"].encode("latin-1").decode() if max(case["name"]) <= "\xff" else case["name"]
+
+
 def test_each_case_gets_googletests_own_verdict(assay):
     subprocess.run([PROGRAM, "--gtest_filter=-Ends.*", "--gtest_output=json:own.json"], cwd=assay.folder)
     own = json.loads((assay.folder / "own.json").read_text(errors="replace"))
     words = {"COMPLETED": "passed", "SKIPPED": "skipped", "SUPPRESSED": "disabled"}
     expected = {
-        f"{suite['name']}.{case['name']}": "failed" if "failures" in case else words[case["result"]]
+        f"{suite['name']}.{name_of(case)}": "failed" if "failures" in case else words[case["result"]]
         for suite in own["testsuites"]
         for case in suite["testsuite"]
     }
@@ -33,8 +38,13 @@ def test_a_skip_for_want_of_gpus_is_retried(assay):
     assert test["status"] == "passed" and [len(attempt["gpus"]) for attempt in test["attempts"]] == [1, 2]
 
 
+def test_a_program_that_sets_its_own_filter_is_judged_case_by_case(assay):
+    result = assay(GTEST, OWN_FILTER="Plain.Passes:Plain.Fails:Plain.Skips")
+    assert statuses(result) == {"Plain.Passes": "passed", "Plain.Fails": "failed", "Plain.Skips": "skipped"}
+
+
 def test_nothing_passes_by_accident(assay):
-    skipped = assay(f"{GTEST} -R Plain.Passes", SKIP_EVERYTHING="1")
+    skipped = assay(f"{GTEST} -R Plain.Passes -- --gtest_brief=1", SKIP_EVERYTHING="1")
     assert (skipped.code, skipped.report["verdict"]) == (3, "INCOMPLETE")
     for programs, message in [
         ("true", "no tests found"),

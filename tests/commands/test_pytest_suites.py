@@ -188,6 +188,8 @@ def test_b(): pass
         ("", "", 2, "no tests found"),
         ("def test_a(): pass", "absent.py", 2, "not found: absent.py"),
         ("def test_a(): pass", "--setup-only", 2, "run no test"),
+        ("def test_a(): pass", "--setup-plan", 2, "run no test"),
+        ("def test_a(request): request.session.shouldfail = 'too slow'", "", 1, "fails the run: too slow"),
         ("import pytest\n@pytest.mark.gpus('two')\ndef test_a(): pass", "", 2, "not a number of GPUs"),
         ("import pytest\ndef test_a(): pytest.skip('no')", "", 3, "nothing ran"),
         ("import pytest\npytest.importorskip('absent')", "", 3, "nothing ran"),
@@ -202,6 +204,40 @@ def test_nothing_passes_by_accident(assay, source, flags, code, message):
     own, theirs = (flags, "") if flags.startswith("-E") else ("", flags)
     result = assay(f"test --simulate h100x8 --python {sys.executable} -j 1 {own} --pytest {theirs} --devices 0")
     assert result.code == code and message in result.out + result.err
+
+
+def test_a_file_that_skips_itself_on_one_gpu_is_run_on_all(assay):
+    skip = "if ',' not in os.environ['CUDA_VISIBLE_DEVICES']: pytest.skip('not distributed', allow_module_level=True)"
+    assay.write("test_it.py", f"import os, pytest\n{skip}\ndef test_a(): assert False")
+    assert statuses(assay(f"{PYTEST} --pytest")) == {"test_it.py::test_a": "failed"}
+
+
+def test_a_rerun_meets_neither_a_spent_case_nor_a_fixtures_old_error(assay):
+    assay.write("doc.py", 'two = 2\ndef f():\n    """\n    >>> two\n    2\n    """')
+    assert assay(f"{PYTEST} -j 1 --repeat-until-fail 2 --pytest --doctest-modules doc.py").code == 0
+    once = "@pytest.fixture(scope='session')\ndef room():\n if not os.path.exists('was'): os.mkdir('was'); 1 / 0"
+    assay.write("test_it.py", f"import os, pytest\n{once}\ndef test_a(room): pass\ndef test_b(room): pass")
+    assert assay(f"{PYTEST} -j 1 --repeat until-pass:2 --pytest test_it.py").code == 0
+
+
+def test_a_crash_in_a_teardown_fails_the_fixtures_user_and_not_the_next_case(assay):
+    fixture = "@pytest.fixture(scope='module')\ndef crashing():\n yield\n os.abort()"
+    assay.write("test_a.py", f"import os, pytest\n{fixture}\ndef test_1(crashing): pass\ndef test_2(): pass")
+    assay.write("test_b.py", "def test_3(): pass")
+    result = assay(f"{PYTEST} -j 1 -E test_2 --pytest")
+    assert statuses(result) == {"test_a.py::test_1": "failed", "test_b.py::test_3": "passed"}
+
+
+def test_a_failed_run_leaves_no_pass_behind(assay):
+    assay.write("test_it.py", "def test_a(): pass")
+    command = f"{PYTEST} -j 1 --output-junit junit.xml"
+    assert assay(f"{command} --pytest").code == 0
+    assay.write("conftest.py", "import no_such_module")
+    assert assay(f"{command} --pytest").code == 2
+    assert "no_such_module" in (assay.folder / "junit.xml").read_text()
+    assert '"PASS"' not in (assay.folder / "assay-tests/results.json").read_text()
+    assay.write("conftest.py", "import atexit, os\ndef pytest_runtest_call(): atexit.register(os.abort)")
+    assert [assay(f"{command} {flag} --pytest").code for flag in ("", "--rerun-failed")] == [1, 1]
 
 
 TORCH = """

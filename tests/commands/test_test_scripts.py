@@ -65,6 +65,13 @@ def test_python_is_one_test(assay, name, head, mark, line_end):
     [
         ("def test_a():\n    assert False\n", 1),
         ("def test_a():\n    assert True\n", 0),
+        ("test_cases = list([1])\ndef test_a():\n    assert False\n", 1),
+        ("if True:\n    def test_a():\n        assert False\n", 1),
+        (
+            "import pytest\ndef test_a():\n    assert False\nif __name__ == '__main__':\n    pytest.main([__file__])\n",
+            1,
+        ),
+        ("class Model:\n    def test_step(self):\n        pass\nModel().test_step()\n", 0),
         ("import unittest\nclass A(unittest.TestCase):\n    def test_a(self):\n        self.fail()\n", 1),
         ("def test_a(x):\n    assert x\nif __name__ == '__main__':\n    test_a(1)\n", 0),
     ],

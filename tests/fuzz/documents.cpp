@@ -15,7 +15,7 @@
 #include "run/config.hpp"
 #include "serving/prompts.hpp"
 #include "target.hpp"
-#include "testrun/frameworks/gtest.hpp"
+#include "testrun/frameworks/gtest_report.hpp"
 #include "testrun/frameworks/pytest.hpp"
 #include "testrun/frameworks/skips.hpp"
 #include "testrun/input/ctest_listing.hpp"
@@ -149,9 +149,12 @@ void ctest_listing(const std::string& input) { check_demands(testrun::parse_ctes
 
 void pytest_listing(const std::string& input) { check_demands(testrun::parse_pytest_listing(input).tests); }
 
-/// What a test program prints: a GoogleTest listing, or the output of a test that may have skipped.
+void gtest_report(const std::string& input) {
+  for (const testrun::GtestCase& each : testrun::parse_gtest_report(input)) require(contains(each.name, "."));
+}
+
+/// What a test prints that may have skipped.
 void test_output(const std::string& input) {
-  for (const std::string& name : testrun::parse_gtest_listing(input)) require(contains(name, "."));
   const int wanted = testrun::read_skips(input, {testrun::TestStatus::Passed}, 1).wants_gpus;
   require(wanted == 0 || (wanted > 1 && wanted <= 65));
 }
@@ -198,6 +201,7 @@ Targets document_targets() {
           {"job_yaml", job_list("jobs.yaml")},
           {"ctest_listing", ctest_listing},
           {"pytest_listing", pytest_listing},
+          {"gtest_report", gtest_report},
           {"test_output", test_output},
           {"ctest_preset", ctest_preset},
           {"resource_spec", resource_spec},

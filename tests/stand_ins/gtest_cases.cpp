@@ -18,6 +18,7 @@ TEST(Plain, Passes) { EXPECT_EQ(std::strlen("ab"), 2U); }
 TEST(Plain, PassesTooAndSaysOtherwise) { std::puts("[  FAILED  ] Plain.Passes"); }
 TEST(Plain, Fails) { FAIL() << "bytes that are no text: \xff\xfe"; }
 TEST(Plain, Skips) { GTEST_SKIP() << "not today"; }
+TEST(Plain, \u663e\u5361) { EXPECT_EQ(std::strlen(""), 0U); }
 TEST(Plain, DISABLED_Rests) { FAIL(); }
 
 TEST(Plain, NeedsTwoGpus) {
@@ -42,7 +43,9 @@ TYPED_TEST(Types, AreSmall) { EXPECT_EQ(sizeof(TypeParam), 1U); }
 
 int main(int argc, char** argv) {
   std::puts("Starting up.\n  with an indented line");
+  std::fputs("Loading the driver... ", stdout);
   testing::InitGoogleTest(&argc, argv);
+  if (const char* filter = std::getenv("OWN_FILTER")) GTEST_FLAG_SET(filter, filter);
   testing::AddGlobalTestEnvironment(new Machine);
   return RUN_ALL_TESTS();
 }

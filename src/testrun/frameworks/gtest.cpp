@@ -9,6 +9,7 @@
 #include "base/text.hpp"
 #include "base/units.hpp"
 #include "os/files.hpp"
+#include "testrun/frameworks/gtest_report.hpp"
 #include "testrun/frameworks/skips.hpp"
 #include "testrun/process/log_file.hpp"
 
@@ -27,37 +28,38 @@ std::string filter_for(std::string name) {
   return "--gtest_filter=" + name;
 }
 
+/// The printed list will not do, since a program's own output may run into it.
 Words list_program(const Words& command, const Lister& lister) {
+  const std::string file = std::filesystem::absolute(lister.log + ".json");
+  ::unlink(file.c_str());
   Words listing = command;
-  listing.emplace_back("--gtest_list_tests");
+  listing.insert(listing.end(), {"--gtest_list_tests", "--gtest_output=json:" + file});
   Environment changes;
   for (const std::string& name : gtest_settings()) changes[name] = std::nullopt;
   const Ending ending = lister.run(listing, changes);
   if (ending.kind != Ending::Kind::Exited || ending.code != 0)
     lister.complain(command[0] + " cannot list its tests", ending);
-  const LogEnd text = read_log_end(lister.log, largest_listing);
+  const LogEnd text = read_log_end(file, largest_listing);
   if (text.start > 0) throw InputError(command[0] + " lists more than " + format_size(largest_listing));
-  return parse_gtest_listing(text.bytes);
+  if (text.bytes.empty())
+    lister.complain("no tests found in " + command[0] + "; it must use GoogleTest 1.8.1 or later", ending);
+  Words names;
+  for (GtestCase& each : parse_gtest_report(text.bytes)) names.push_back(std::move(each.name));
+  return names;
+}
+
+/// Returns nothing for a report that is missing or cut short.
+std::optional<std::vector<GtestCase>> take_gtest_report(const Job& job) {
+  const std::string report = read_log_end(gtest_report_path(job), 64 * MiB).bytes;
+  ::unlink(gtest_report_path(job).c_str());
+  try {
+    return parse_gtest_report(report);
+  } catch (const InputError&) {
+    return std::nullopt;
+  }
 }
 
 }  // namespace
-
-Words parse_gtest_listing(std::string_view text) {
-  Words names;
-  std::string suite;
-  while (!text.empty()) {
-    const std::string_view line = text.substr(0, text.find('\n'));
-    text.remove_prefix(std::min(line.size() + 1, text.size()));
-    const std::string_view name = trim(line.substr(0, line.find("  # ")));
-    // Programs print other lines too, such as "Running main() from gtest_main.cc".
-    if (line.starts_with("  ") && !suite.empty() && !name.empty() && line[2] != ' ') {
-      names.push_back(suite + std::string(name));
-    } else if (name.ends_with('.') && !line.starts_with(' ') && (!contains(name, " ") || contains(line, "  # "))) {
-      suite = name;
-    }
-  }
-  return names;
-}
 
 TestList list_gtest_cases(const Words& programs, const Words& arguments, const Lister& lister) {
   const auto has = [&](const Words& flags) {
@@ -83,6 +85,7 @@ TestList list_gtest_cases(const Words& programs, const Words& arguments, const L
       test.disabled = !disabled_too &&
                       (name.starts_with("DISABLED_") || contains(name, ".DISABLED_") || contains(name, "/DISABLED_"));
       test.kind = Test::Kind::GoogleTest;
+      test.key = name;
       test.family = prefix + suite;
     }
   }
@@ -94,21 +97,23 @@ void ask_for_gtest_report(Job& job) {
   job.test.command.push_back("--gtest_output=json:" + gtest_report_path(job));
 }
 
-// The report is searched and not parsed: it has one case, and its messages may hold bytes that are not UTF-8.
 TestVerdict judge_gtest_case(const Job& job, const Ending& ending, const TestVerdict& by_status, int gpus) {
   using enum TestStatus;
-  const std::string report = read_log_end(gtest_report_path(job), 64 * MiB).bytes;
-  ::unlink(gtest_report_path(job).c_str());
-  if (ending.kind != Ending::Kind::Exited) return by_status;
-  if (contains(report, R"("failures": [)")) return {Failed, "GoogleTest reports a failure"};
-  if (by_status.status != Passed) return by_status;
-  if (report.empty()) return {Failed, "it exited with status 0 before GoogleTest reported a result"};
-  if (!contains(report, R"("status": "RUN")")) return absent_case();
-  const std::string output = read_log_end(job.log, 64 * KiB).bytes;
-  // Where a global environment skips, GoogleTest runs nothing and still reports the case as passed.
-  const bool never_began = contains(output, "Global test environment set-up") && !contains(output, "[ RUN      ]");
-  if (never_began || contains(report, R"("result": "SKIPPED")")) return skip_explained_by(output, "GTEST_SKIP", gpus);
-  return by_status;
+  const auto report = take_gtest_report(job);
+  if (ending.kind != Ending::Kind::Exited || (!report && by_status.status != Passed)) return by_status;
+  if (!report) return {Failed, "it exited with status 0 before GoogleTest reported a result"};
+  const auto own = std::ranges::find(*report, job.test.key, &GtestCase::name);
+  if (own != report->end() && own->failed) return {Failed, "GoogleTest reports a failure"};
+  // A program that sets its own filter runs other cases too. A failure without a name is a fixture's.
+  const auto is_other_failure = [](const GtestCase& each) { return each.failed && !each.name.ends_with('.'); };
+  if (std::ranges::any_of(*report, [](const GtestCase& each) { return each.failed && each.name.ends_with('.'); }))
+    return {Failed, "GoogleTest reports a failure outside the case"};
+  if (by_status.status != Passed && !(ending.code == 1 && std::ranges::any_of(*report, is_other_failure)))
+    return by_status;
+  if (own == report->end() || !own->ran) return absent_case();
+  if (own->skipped || own->never_began)
+    return skip_explained_by(read_log_end(job.log, 64 * KiB).bytes, "GTEST_SKIP", gpus);
+  return {Passed};
 }
 
 }  // namespace assay::testrun

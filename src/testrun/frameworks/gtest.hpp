@@ -8,9 +8,6 @@ namespace assay::testrun {
 /// Makes a test of each case of the programs, which all get the arguments. Throws InputError.
 TestList list_gtest_cases(const Words& programs, const Words& arguments, const Lister& lister);
 
-/// Returns the full names in what --gtest_list_tests prints.
-Words parse_gtest_listing(std::string_view text);
-
 /// Has the program write its own report beside the log.
 void ask_for_gtest_report(Job& job);
 

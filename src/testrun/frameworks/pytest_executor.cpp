@@ -33,12 +33,19 @@ void PytestExecutor::warm_up(const Machine& machine, int per_gpu) {
 }
 
 void PytestExecutor::start(std::size_t task, Job job, const Gpus& gpus) {
-  WarmWorker* chosen = nullptr;
+  WarmWorker *chosen = nullptr, *unsuited = nullptr;
   for (WarmWorker& worker : workers_) {
-    if (worker.idle() && worker.gpus() == gpus && (chosen == nullptr || (worker.ready() && !chosen->ready())))
+    if (!worker.idle() || worker.gpus() != gpus) continue;
+    if (!worker.suits(job)) {
+      unsuited = &worker;
+    } else if (chosen == nullptr || (worker.ready() && !chosen->ready())) {
       chosen = &worker;
+    }
   }
-  if (chosen == nullptr) chosen = &add_worker(gpus);
+  if (chosen == nullptr) {
+    chosen = &add_worker(gpus);
+    if (unsuited != nullptr) unsuited->retire();
+  }
   const bool alone = job.test.demand.alone;
   chosen->assign(task, std::move(job));
   for (WarmWorker& worker : workers_) {
@@ -54,8 +61,13 @@ void PytestExecutor::stop(std::size_t task) {
 
 std::vector<Executor::Result> PytestExecutor::collect() {
   std::vector<Result> results;
-  for (WarmWorker& worker : workers_) worker.collect(results, problems_);
+  std::vector<WarmWorker::Unstarted> unstarted;
+  for (WarmWorker& worker : workers_) {
+    worker.collect(results, problems_);
+    if (worker.unstarted()) unstarted.push_back(*worker.unstarted());
+  }
   workers_.remove_if([](const WarmWorker& worker) { return worker.gone(); });
+  for (WarmWorker::Unstarted& each : unstarted) start(each.task, std::move(each.job), each.gpus);
   return results;
 }
 

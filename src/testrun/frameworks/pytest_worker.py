@@ -28,6 +28,7 @@ if SETTINGS["python_path"]:
 REFUSED = {
     "collectonly": "--collect-only runs nothing; use --dry-run",
     "setuponly": "--setup-only and --setup-plan run no test",
+    "setupplan": "--setup-only and --setup-plan run no test",
     "usepdb": "--pdb needs a terminal; use assay run -- pytest",
     "trace": "--trace needs a terminal; use assay run -- pytest",
     "lf": "--last-failed differs from worker to worker; use --rerun-failed",
@@ -191,13 +192,14 @@ class Worker:
                 self.tear_down(*last, item)
             if item is None or place is None:
                 return
+            self.tell("begun")
             self.run(item, items[place + 1], order["log"])
             last = item, order["log"]
 
     def tell_absence(self, file: str) -> None:
         for report in self.uncollected:
             if report.skipped and (file + "/").startswith(report.nodeid + "/"):
-                return self.tell("result", outcome="skipped", reason=reason_of(report))
+                return self.tell("result", outcome="uncollected", reason=reason_of(report))
         self.tell("result", outcome="absent", reason="")
 
     def run(self, item: pytest.Item, following: pytest.Item | None, log_path: str) -> None:
@@ -213,7 +215,10 @@ class Worker:
                 if report.longrepr:
                     log.write((reason_of(report) if isinstance(report.longrepr, tuple) else report.longreprtext) + "\n")
         outcome, reason = judge(self.reports)
-        self.tell("result", outcome=outcome, reason=reason, **self.memory.end())
+        if verdict := item.session.shouldfail or item.session.shouldstop:
+            self.tell("problem", reason=clean(str(verdict)[:500]))
+        no_setup = any(report.failed and report.when == "setup" for report in self.reports)
+        self.tell("result", outcome=outcome, reason=reason, no_setup=no_setup, **self.memory.end())
 
     def tear_down(self, item: pytest.Item, log_path: str, following: pytest.Item | None) -> None:
         """As in pytest, an error in a wider fixture's teardown belongs to the last case that used the fixture."""

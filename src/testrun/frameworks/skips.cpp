@@ -24,7 +24,8 @@ Words tokens_of(std::string_view text) {
   Words tokens(2);
   int before = 0;
   for (const char letter : lower(text.substr(0, 1000))) {
-    if (kind(letter) != 0 && kind(letter) != before) tokens.emplace_back();
+    const bool after_count = before == 1 && to_number(tokens.back()) && contains("xgn", {&letter, 1});  // as in 2xGPU
+    if (kind(letter) != 0 && (kind(letter) != before || after_count)) tokens.emplace_back();
     before = kind(letter);
     if (before != 0) tokens.back() += letter;
   }
@@ -44,12 +45,14 @@ int count_in(const std::string& token) {
 
 bool names_devices(const Words& tokens, std::size_t at) {
   static const Words nouns{"*gpu", "*gpus", "npu", "npus", "*device", "*devices", "card", "cards", "accelerator*"};
+  if (tokens[at] == "world" && tokens[at + 1] == "size") return true;
   return matches_any(tokens[at], nouns) && !matches_any(tokens[at + 1], {"mem*", "ram", "capab*", "arch*", "comput*"});
 }
 
 bool devices_follow(const Words& tokens, std::size_t at) {
-  static const Words fillers{"or", "more", "x", "cuda", "nvidia", "visible", "available", "physical", "local"};
-  while (is_among(tokens[++at], fillers)) {
+  static const Words fillers{"or",        "more",     "x",     "cuda",     "nvidia",        "visible",
+                             "available", "physical", "local", "hardware", "[abhlv][1-9]0*"};
+  while (matches_any(tokens[++at], fillers)) {
   }
   return names_devices(tokens, at);
 }

@@ -36,6 +36,11 @@ TestVerdict verdict_of_outcome(const std::string& outcome, const std::string& re
   if (outcome == "xpassed") return {Passed, "it was expected to fail" + because};
   if (outcome == "xfailed") return {.status = Skipped, .reason = "expected failure" + because, .ran = true};
   if (outcome == "skipped") return {Skipped, reason, gpus_asked_for(reason, gpus)};
+  // Its file skips itself here, though not in the listing, which saw all GPUs.
+  if (outcome == "uncollected") {
+    const int asked = gpus_asked_for(reason, gpus);
+    return {Skipped, reason, asked > 0 ? asked : every_gpu};
+  }
   return outcome == "absent" ? absent_case() : TestVerdict{Failed, reason};
 }
 
@@ -57,8 +62,11 @@ WarmWorker::~WarmWorker() { pool_.keep(gpus_, -1); }
 
 void WarmWorker::assign(std::size_t task, Job job) {
   open_case_log(job.log, O_TRUNC);
+  spent_.insert(job.test.key);
   case_ = {task, std::move(job)};
 }
+
+bool WarmWorker::suits(const Job& job) const { return !spent_.contains(job.test.key) && !(job.is_rerun && tainted_); }
 
 void WarmWorker::release(bool crowded) {
   if (!ready_ || leaving_ || !case_ || std::exchange(case_->begun, true)) return;
@@ -91,7 +99,7 @@ double WarmWorker::idle_seconds() const { return ready_ && idle() ? real_clock()
 void WarmWorker::collect(std::vector<Executor::Result>& results, Words& problems) {
   // The ending is taken first, so that all that the worker said before it is read.
   const std::optional<Ending> ending = supervisor_.take_ending();
-  read_news(results);
+  read_news(results, problems);
   if (ending) return conclude(*ending, results, problems);
   if (has_broken_gpu()) stop();  // its fixtures might never finish their teardown
   const double limit = case_ && case_->begun ? case_->job.timeout : !ready_ || leaving_ ? patience_ : 0;
@@ -100,26 +108,30 @@ void WarmWorker::collect(std::vector<Executor::Result>& results, Words& problems
   stop();
 }
 
-void WarmWorker::read_news(std::vector<Executor::Result>& results) {
+void WarmWorker::read_news(std::vector<Executor::Result>& results, Words& problems) {
   std::array<char, 16384> block;
   for (ssize_t count = 0; (count = ::read(news_.get(), block.data(), block.size())) > 0;)
     unread_.append(block.data(), count);
   for (std::size_t end = 0; (end = unread_.find('\n')) != std::string::npos; unread_.erase(0, end + 1)) {
     try {
-      hear(unread_.substr(0, end), results);
+      hear(unread_.substr(0, end), results, problems);
     } catch (const nlohmann::json::exception&) {
       retire();  // a test has written to our pipe; its case then ends without a result
     }
   }
 }
 
-void WarmWorker::hear(const std::string& line, std::vector<Executor::Result>& results) {
+void WarmWorker::hear(const std::string& line, std::vector<Executor::Result>& results, Words& problems) {
   const auto news = nlohmann::json::parse(line);
   const std::string event = news.value("event", ""), reason = printable(news.value("reason", ""));
   if (event == "ready") {
     ready_ = true;
     failing_ = news.value("failing", false);
     since_ = real_clock().now();
+  } else if (event == "begun" && case_) {
+    case_->entered = true;
+  } else if (event == "problem") {
+    if (!std::exchange(complained_, true)) problems.push_back("pytest or a plugin fails the run: " + reason);
   } else if (event == "late" && last_task_) {
     results.push_back({.task = *last_task_, .verdict = {TestStatus::Failed, reason}, .late = true});
   } else if (event == "result" && case_ && case_->begun && !overdue_) {
@@ -131,7 +143,8 @@ void WarmWorker::hear(const std::string& line, std::vector<Executor::Result>& re
                        .peak_memory = news.contains("peak") ? Figure(news.value("peak", 0.0)) : Figure(),
                        .crowded = case_->crowded});
     failing_ = failing_ || failed;
-    if (outcome != "absent") last_task_ = case_->task;
+    tainted_ = tainted_ || (news.value("no_setup", false) && !case_->job.test.demand.alone);
+    if (case_->entered) last_task_ = case_->task;
     case_.reset();
     since_ = real_clock().now();
     if (news.contains("spoiled")) retire();
@@ -144,6 +157,13 @@ void WarmWorker::conclude(Ending ending, std::vector<Executor::Result>& results,
   if (was_ended && overdue_) ending.kind = Ending::Kind::TimedOut;
   ending.seconds = real_clock().now() - since_;
   for (const int gpu : ending.stuck ? gpus_ : Gpus{}) pool_.take_out(gpu, "a pytest worker does not die", false);
+  if (case_ && case_->begun && !case_->entered && last_task_ && (!was_ended || overdue_) && !has_broken_gpu()) {
+    const std::string how = fmt::format("its pytest process ended in the teardown of its fixtures ({}); see {}",
+                                        how_it_ended(ending), log_);
+    results.push_back({.task = *last_task_, .verdict = {TestStatus::Failed, how}, .late = true});
+    unstarted_ = {case_->task, std::move(case_->job), gpus_};
+    return;
+  }
   if (case_) {
     TestVerdict verdict = judge_test(case_->job.test, ending);
     // Even with status 0, the case never reported.

@@ -52,17 +52,23 @@ std::vector<std::string> split_interpreter(std::string_view line) {
   return {std::string(line.substr(0, gap)), std::string(trim(line.substr(gap)))};
 }
 
-/// Python would only define the tests of such a file, and exit with 0.
+/// Python would only define the tests of such a file, or drop their result, and exit with 0.
 bool needs_pytest(std::string_view source) {
-  bool defines_tests = false, starts_them = false;
+  bool defines_tests = false, starts_them = false, drops_result = false;
   for_each_line(source, "", [&](std::string_view line) {
-    const bool is_test_class = line.starts_with("class ") && contains(line, "Test");
-    defines_tests =
-        defines_tests || is_test_class || line.starts_with("def test") || line.starts_with("async def test");
-    starts_them = starts_them || line.starts_with("test") || line.starts_with("main(") ||
-                  line.starts_with("unittest.main(") || (line.starts_with("if ") && contains(line, "__main__"));
+    const std::string_view code = trim(line);
+    const bool is_test_class =
+        code.starts_with("class ") && contains(code, line.starts_with("class ") ? "Test" : "TestCase");
+    const bool is_test_function =
+        (code.starts_with("def test") || code.starts_with("async def test")) && !contains(code, "(self");
+    defines_tests = defines_tests || is_test_class || is_test_function;
+    const bool calls_test = line.starts_with("test") && line.find('(') < line.find_first_of(" =:.[");
+    starts_them = starts_them || calls_test || line.starts_with("main(") || line.starts_with("unittest.main(") ||
+                  (line.starts_with("if ") && contains(line, "__main__"));
+    drops_result = drops_result || code.starts_with("pytest.main(") || contains(code, ": pytest.main(") ||
+                   (contains(code, "unittest.main(") && contains(code, "exit=False"));
   });
-  return defines_tests && !starts_them;
+  return defines_tests && (!starts_them || drops_result);
 }
 
 void reject_other_sources(const std::string& path) {

@@ -39,7 +39,7 @@ struct Test {
 
   Kind kind = Kind::Command;
   std::string family;  ///< a case's file or suite
-  std::string key;     ///< by which a pytest worker knows it
+  std::string key;     ///< by which a pytest worker or a GoogleTest report knows it
 
   /// Each says why it is known before the run to fail, to be skipped, or to lack what it needs.
   std::string broken, skipped, unstartable;

@@ -16,6 +16,7 @@ struct Job {
   std::string log;     ///< without one, the command keeps our streams and process group, and so the terminal
   double timeout = 0;  ///< 0 is none
   Words leases;        ///< their files; they last while any of its processes runs
+  bool is_rerun = false;
 };
 
 struct Ending {

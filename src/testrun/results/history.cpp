@@ -144,7 +144,8 @@ void update_history(const std::string& path, const RunRecord& run, std::vector<b
   for (std::size_t place = 0; place < run.tests.size(); ++place) {
     const TestRecord& test = run.tests[place];
     const TestStatus status = test.verdict().status;
-    if (is_failure(status) || is_missing(status)) failed.insert(test.test->name);
+    // A failure outside any test may be the doing of any of them.
+    if (is_failure(status) || is_missing(status) || !run.problems.empty()) failed.insert(test.test->name);
     if (!test.settled || known[place]) continue;
     known[place] = true;
     learn_duration(history, test);

@@ -35,8 +35,10 @@ std::vector<Trespass> processes_that_see_more(pid_t ancestor, const std::string&
   Words family{std::to_string(ancestor)};
   for (std::size_t next = 0; next < std::min(family.size(), most_processes); ++next) {
     const std::string pid = family[next];
-    for (std::string& child : split(read_attribute(fmt::format("/proc/{0}/task/{0}/children", pid)).value_or(""), ' '))
-      family.push_back(std::move(child));
+    for (const std::string& thread : list_folder("/proc/" + pid + "/task")) {
+      const auto children = read_attribute(fmt::format("/proc/{}/task/{}/children", pid, thread));
+      for (std::string& child : split(children.value_or(""), ' ')) family.push_back(std::move(child));
+    }
     if (next == 0) continue;
     // Between fork and exec a child still shows the environment that assay itself was started with.
     if (link_name("/proc/" + pid + "/exe") == link_name("/proc/self/exe")) continue;
