@@ -46,7 +46,7 @@ rules:
     unit: count
     breach: warn
     source: the server's own count of each prompt, which the figures use
-    action: For exact lengths use --api completions, which sends token ids.
+    action: For exact lengths use --api completions, which sends token ids. If it counts fewer, its context may be too short.
   - id: inference.uncounted
     term: Serving
     metric: inference.uncounted

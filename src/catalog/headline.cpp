@@ -83,7 +83,9 @@ Message why_passed(const Report& report) {
     const auto mended = std::ranges::count_if(
         report.findings, [](const Finding& each) { return each.rule.starts_with(mended_rule_prefix); });
     const std::size_t swapped = report.inventory.parts_of(swapped_kind).size();
-    return join_messages({phrase("nothing got worse"), swapped > 0 ? phrase("parts swapped: {}", swapped) : Message(),
+    const auto warnings = std::ranges::count(report.findings, Status::Warn, &Finding::status);
+    return join_messages({warnings > 0 ? phrase("nothing failed; warnings: {}", warnings) : phrase("nothing got worse"),
+                          swapped > 0 ? phrase("parts swapped: {}", swapped) : Message(),
                           mended > 0 ? phrase("failures gone: {}", mended) : Message()},
                          "; ");
   }

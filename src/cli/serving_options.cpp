@@ -236,6 +236,7 @@ serving::BenchmarkRequest read_benchmark_request(const Arguments& arguments) {
   read_goals(arguments, flags, request.plan);
   request.command = repeat_command(arguments, request.plan);
   request.file = serving::read_prompts(request.plan);
+  std::ranges::copy(request.file.secrets, std::back_inserter(request.plan.endpoint.secrets));
   for (serving::Group& group : request.plan.groups) {  // a search with no ceiling from the user goes on doubling
     if (!request.plan.slo.empty() && !arguments.has("concurrency-levels"))
       group.levels.insert(group.levels.end(), {256, 512, 1024});

@@ -14,6 +14,8 @@ constexpr std::string_view digest_line_start = "  \"digest\": \"", digest_line_e
 constexpr std::size_t digest_length = std::string_view("sha256:").size() + 2 * SHA256_DIGEST_LENGTH;
 constexpr std::size_t digest_tail = digest_line_start.size() + digest_length + digest_line_end.size();
 
+}  // namespace
+
 std::string digest_of_text(std::string_view text) {
   std::array<unsigned char, SHA256_DIGEST_LENGTH> bytes{};
   SHA256(reinterpret_cast<const unsigned char*>(text.data()), text.size(), bytes.data());
@@ -21,8 +23,6 @@ std::string digest_of_text(std::string_view text) {
   for (const unsigned char byte : bytes) digest += fmt::format("{:02x}", byte);
   return digest;
 }
-
-}  // namespace
 
 std::string with_digest(std::string json) {
   json.replace(json.rfind("\n}"), std::string::npos, ",\n");

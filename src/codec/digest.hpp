@@ -9,6 +9,9 @@ namespace assay {
 
 inline constexpr const char* digest_key = "digest";
 
+/// Returns "sha256:" and the sum in hexadecimal.
+std::string digest_of_text(std::string_view text);
+
 /// Adds the digest to the text of a JSON object, as `pretty` printed it.
 std::string with_digest(std::string json);
 

@@ -40,6 +40,10 @@ Message advice_on_field(const std::string& words) {
     return phrase("See the server's log. If it refuses a field, remove that with {}.",
                   R"(--extra-body '{"FIELD": null}')");
   }
+  if (is_among(field, {"temperature", "top_p", "top_k", "min_p"}) || field.ends_with("_penalty")) {
+    return phrase("Change the field {}, or leave out {} and remove it with {}.", field,
+                  "--" + replace_all(field, "_", "-"), fmt::format(R"(--extra-body '{{"{}": null}}')", field));
+  }
   return phrase("Change the field {}, or remove it with {}.", field,
                 fmt::format(R"(--extra-body '{{"{}": null}}')", field));
 }
@@ -57,7 +61,8 @@ Message advice_for(int status, const std::string& message) {
   if (status < 400 || status == 404 || status == 405)
     return phrase("Check the port, --base-url, --endpoint and --api.");
   if (status == 429) return phrase("Lower the concurrency or --request-rate, or raise the server's limit.");
-  if (mentions_any(words, {"context", "too long", "longer than", "max_new_tokens` must be <="}) || status == 413)
+  if (mentions_any(words, {"context", "max_model_len", "too long", "longer than", "max_new_tokens` must be <="}) ||
+      status == 413)
     return phrase("Lower -i or -o, or start the server with a longer context.");
   if (mentions_any(words, {"vocab", "invalid token"})) return phrase("Give the model's --vocab-size.");
   return status == 400 || status == 422 ? advice_on_field(words) : phrase("See the server's log.");

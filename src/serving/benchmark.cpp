@@ -91,7 +91,7 @@ class PointReporter final : public Observer {
   double started_ = real_clock().now();
 };
 
-Facts settings_of(const SweepPlan& plan, const Conditions& conditions) {
+Facts settings_of(const SweepPlan& plan, const PromptFile& file, const Conditions& conditions) {
   std::vector<std::string> rates, headers;
   for (const double rate : plan.rates) rates.push_back(format_number(rate));
   for (const Header& header : plan.endpoint.headers) headers.push_back(header.name);
@@ -102,6 +102,7 @@ Facts settings_of(const SweepPlan& plan, const Conditions& conditions) {
                  {"served-model-name", conditions.served_name},
                  {"gpu", conditions.gpu},
                  {plan.trace ? "trace" : "prompts", plan.prompt_file},
+                 {"file-digest", file.digest},
                  {"endpoint", plan.endpoint.path.substr(0, plan.endpoint.path.find('?'))},
                  {"headers", join(headers, ", ")},
                  {"extra-body", plan.shape.shown},
@@ -145,7 +146,7 @@ Report run_benchmark(Backend& backend, const BenchmarkRequest& request, acceptan
   {
     PointReporter reporter(backend, request, report, logs, console);
     add_to_report(run_sweep(request.plan, request.file.prompts, reporter), request.plan, report);
-    report.scope.checks.front().settings = settings_of(request.plan, reporter.conditions);
+    report.scope.checks.front().settings = settings_of(request.plan, request.file, reporter.conditions);
   }
   console.end_progress();
   report.seconds = real_clock().now() - started;

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <charconv>
+#include <nlohmann/json.hpp>
 
 #include "base/characters.hpp"
 #include "base/count.hpp"
@@ -39,16 +41,32 @@ Endpoint parse_url(const std::string& url) {
   return endpoint;
 }
 
+std::string percent_decoded(const std::string& text) {
+  std::string plain;
+  for (std::size_t at = 0; at < text.size(); ++at) {
+    unsigned char byte = text[at];
+    if (byte == '%' && at + 2 < text.size() &&
+        std::from_chars(&text[at + 1], &text[at + 3], byte, 16).ptr == &text[at + 3])
+      at += 2;
+    plain += static_cast<char>(byte);
+  }
+  return plain;
+}
+
 /// The longest come first, so that hiding one leaves no part of another. A server may repeat a value without its
-/// scheme, one cookie of several, or with JSON's escapes.
+/// scheme, one cookie of several, decoded, or with JSON's escapes.
 std::vector<std::string> forms_of_secrets(const Endpoint& endpoint) {
   constexpr std::size_t shortest = 4;  // hiding "1" would spoil every message, and keep nothing secret
   std::vector<std::string> whole = endpoint.secrets, forms;
   for (const Header& header : endpoint.headers) whole.push_back(header.value);
   for (const std::string& secret : whole) {
-    forms.push_back(secret);
-    const std::string escaped = replace_all(replace_all(secret, "\\", "\\\\"), "\"", "\\\"");
-    forms.insert(forms.end(), {escaped, replace_all(escaped, "/", "\\/")});
+    forms.insert(forms.end(), {secret, percent_decoded(secret)});
+    for (const bool in_ascii : {false, true}) {
+      const std::string quoted =
+          nlohmann::json(secret).dump(-1, ' ', in_ascii, nlohmann::json::error_handler_t::replace);
+      const std::string escaped = quoted.substr(1, quoted.size() - 2);
+      forms.insert(forms.end(), {escaped, replace_all(escaped, "/", "\\/")});
+    }
     for (const std::string& word : split(replace_all(replace_all(secret, ";", " "), "=", " "), ' ')) {
       if (word.size() >= 2 * shortest || secret.ends_with(word)) forms.push_back(word);
     }

@@ -165,9 +165,10 @@ class Load {
   }
 
   std::optional<Arrivals> arrivals() const {
-    if (schedule_.due.empty() || schedule_.due.back() <= 0) return std::nullopt;
+    if (schedule_.due.empty()) return std::nullopt;
     const int unsent = schedule_.prompts - sent_;
-    return Arrivals{schedule_.prompts / schedule_.due.back(), tally_.achieved_rate(schedule_.due.back()),
+    const double span = schedule_.due.back();
+    return Arrivals{span > 0 ? schedule_.prompts / span : 0, span > 0 ? tally_.achieved_rate(span) : 0,
                     100.0 * (queued_ + unsent) / schedule_.prompts, unsent};
   }
 

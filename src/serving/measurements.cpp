@@ -87,11 +87,13 @@ class Recorder {
   }
 
   void add(const Arrivals& arrivals) {
-    add("offered_rate", arrivals.offered);
-    add("achieved_rate", arrivals.achieved);
-    add("rate_reached", 100 * arrivals.achieved / arrivals.offered).detail =
-        phrase("{} requests a second were offered, and {} achieved", format_number(arrivals.offered),
-               format_number(arrivals.achieved));
+    if (arrivals.offered > 0) {
+      add("offered_rate", arrivals.offered);
+      add("achieved_rate", arrivals.achieved);
+      add("rate_reached", 100 * arrivals.achieved / arrivals.offered).detail =
+          phrase("{} requests a second were offered, and {} achieved", format_number(arrivals.offered),
+                 format_number(arrivals.achieved));
+    }
     add("queued", arrivals.queued).detail =
         arrivals.unsent > 0 ? phrase("{} were never sent", arrivals.unsent) : Message();
     add("unsent", arrivals.unsent);

@@ -27,6 +27,13 @@ Figures figures_of(const std::vector<double>& samples, const std::vector<double>
   return figures;
 }
 
+/// A gateway that buffers sends all chunks at once, after a wait in which the model could have made them.
+bool was_held_back(const Answer& answer, int tokens) {
+  constexpr double quickest_token = 2e-4, usual_token = 1e-3, shortest_wait = 0.1;
+  return answer.last_token - answer.first_token < quickest_token * tokens &&
+         answer.first_token - answer.started > std::max(shortest_wait, usual_token * tokens);
+}
+
 }  // namespace
 
 int Point::count(Ending ending) const {
@@ -119,7 +126,7 @@ void Tally::add_completed(const Answer& answer) {
 
   std::map<Latency, double> own{{Latency::Ttft, 1000 * (answer.first_token - answer.started)},
                                 {Latency::E2el, 1000 * (answer.last_token - answer.started)}};
-  const bool streamed = answer.chunks > 1 || shown <= most_tokens_a_step;
+  const bool streamed = (answer.chunks > 1 && !was_held_back(answer, shown)) || shown <= most_tokens_a_step;
   point_.unstreamed += streamed ? 0 : 1;
   if (shown > 1 && streamed) own[Latency::Tpot] = 1000 * (answer.last_token - answer.first_token) / (shown - 1);
   bool good = streamed || !plan_.goodput.contains(Latency::Tpot);
@@ -131,6 +138,8 @@ void Tally::add_completed(const Answer& answer) {
   if (answer.queued) {
     samples_[Latency::ClientQueue].push_back(1000 * *answer.queued);
     ++scheduled_;
+    last_start_ = std::max(last_start_, answer.started);
+    next_to_last_first_token_ = std::max(next_to_last_first_token_, std::min(last_first_token_, answer.first_token));
     last_first_token_ = std::max(last_first_token_, answer.first_token);
     least_wait_ = std::min(least_wait_, answer.first_token - answer.started);
   }
@@ -150,7 +159,9 @@ void Tally::add_completed(const Answer& answer) {
 }
 
 double Tally::achieved_rate(double last_due) const {
-  return scheduled_ / std::max(last_due, last_first_token_ - least_wait_);
+  // A last request that had none waiting before it was in no queue, however long its own prompt took.
+  const bool queued = next_to_last_first_token_ > last_start_;
+  return scheduled_ / std::max(last_due, queued ? last_first_token_ - least_wait_ : last_start_);
 }
 
 Point Tally::finish(double ended) {

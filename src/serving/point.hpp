@@ -33,7 +33,7 @@ struct GpuUse {
 
 /// Arrivals says whether a load with a schedule kept up with it. A conversation counts once.
 struct Arrivals {
-  double offered = 0, achieved = 0;  ///< requests a second
+  double offered = 0, achieved = 0;  ///< requests a second; 0 where all are due at once
   double queued = 0;                 ///< percent of the requests that had to wait for a slot, or never got one
   int unsent = 0;                    ///< they still waited when the duration ended
 };
@@ -60,7 +60,7 @@ struct Point {
   int completed = 0, good = 0;
   int miscounted = 0;  ///< the server counted another input length than was meant
   int uncounted = 0;   ///< the server gave no usage, so chunks stand in for tokens
-  int unstreamed = 0;  ///< a whole answer came in one chunk, which tells nothing of the pace of its tokens
+  int unstreamed = 0;  ///< a whole answer came at once, which tells nothing of the pace of its tokens
   int hiding = 0;      ///< the server counted tokens that no chunk held
   int falsely_counted = 0;
   Message hiding_example, false_count_example;
@@ -129,7 +129,8 @@ class Tally {
   Histogram gaps_;
   std::vector<double> tokens_by_second_;
   int scheduled_ = 0;
-  double last_first_token_ = 0, least_wait_ = std::numeric_limits<double>::max();
+  double last_start_ = 0, last_first_token_ = 0, next_to_last_first_token_ = 0;
+  double least_wait_ = std::numeric_limits<double>::max();
 };
 
 }  // namespace assay::serving

@@ -55,8 +55,8 @@ void add_own_keys(Json& json, const Point& point, const Conditions& conditions) 
     json["failures"].push_back({{"count", each.count}, {"cause", each.cause.text()}, {"example", each.example.text()}});
   json["client_busy_percent"] = point.client_busy;
   const Arrivals arrivals = point.arrivals.value_or(Arrivals{});
-  json["offered_rate"] = or_null(point.arrivals.has_value(), arrivals.offered);
-  json["achieved_rate"] = or_null(point.arrivals.has_value(), arrivals.achieved);
+  json["offered_rate"] = or_null(arrivals.offered > 0, arrivals.offered);
+  json["achieved_rate"] = or_null(arrivals.offered > 0, arrivals.achieved);
   json["unsent"] = arrivals.unsent;
   json["false_counts"] = point.falsely_counted;
   for (const auto& [name, value] : point.server) json[name] = value;

@@ -77,7 +77,7 @@ Message Probes::ask(int first, int count, int concurrency, std::vector<KeptAnswe
   SweepPlan plan = plan_;
   plan.ignore_eos = false;
   plan.detailed = true;
-  const std::string task = plan.api == Api::Chat ? "Continue this list, and write nothing else: " : "";
+  const std::string task = prompts_.meet_a_template() ? "Continue this list, and write nothing else: " : "";
   int next = first;
   const Point point = run_load(
       client_, plan, [&] { return prompts_.greedy(task + fixed_prompts[next++ % probe_count].list, probe_tokens); },

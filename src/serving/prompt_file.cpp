@@ -10,6 +10,7 @@
 #include "base/lines.hpp"
 #include "base/text.hpp"
 #include "base/units.hpp"
+#include "codec/digest.hpp"
 #include "codec/json.hpp"
 #include "os/files.hpp"
 #include "serving/schedule.hpp"
@@ -27,6 +28,17 @@ bool is_list_of(const Json& value, bool (*fits)(const Json&)) {
 
 bool is_whole(const Json& value) { return value.is_number_unsigned(); }
 
+void find_secrets(const Json& value, bool is_secret, std::set<std::string>& secrets) {
+  if (value.is_string() && is_secret) secrets.insert(value.get<std::string>());
+  if (!value.is_structured()) return;
+  for (const auto& [name, inner] : value.items()) {
+    find_secrets(inner,
+                 is_secret || matches_any(name, {"*key", "*token", "*secret*", "*passw*", "auth*", "*signature",
+                                                 "*cookie", "*credential*"}),
+                 secrets);
+  }
+}
+
 /// LineReader takes the keys that it knows out of a line, in any letter case, so that the rest can be told.
 class LineReader {
  public:
@@ -37,7 +49,9 @@ class LineReader {
     if (!object.is_object()) {
       throw InputError(fmt::format(
           "{}; write one object a line, like {}",
-          object.is_discarded() ? "not valid JSON in UTF-8" : "not a JSON object",
+          trim(line).starts_with('[') ? "a JSON array"
+          : object.is_discarded()     ? "not valid JSON in UTF-8"
+                                      : "not a JSON object",
           plan.trace ? R"({"timestamp": 0, "input_length": 200, "output_length": 50})" : R"({"prompt": "Hello"})"));
     }
     for (auto entry = object.begin(); entry != object.end(); ++entry) {
@@ -45,16 +59,16 @@ class LineReader {
     }
   }
 
-  StoredPrompt read(std::set<std::string>& unsent_keys) {
+  StoredPrompt read(PromptFile& file) {
     for (const char* key : {"max_tokens", "max_completion_tokens", "output_length", "output_tokens"}) {
       if (const auto count = take_count(key)) stored_.max_tokens = count;
     }
     if (plan_.trace) read_time();
     const bool has_words = members_.contains("prompt") || members_.contains("messages") || members_.contains("turns");
     plan_.trace && !has_words ? read_length() : read_words();
-    read_fields();
+    read_fields(file.secrets);
     for (const auto& member : members_) {
-      if (unsent_keys.size() < 10) unsent_keys.insert(printable(member.first.substr(0, 40)));
+      if (file.unsent_keys.size() < 10) file.unsent_keys.insert(printable(member.first.substr(0, 40)));
     }
     return std::move(stored_);
   }
@@ -129,11 +143,12 @@ class LineReader {
     }
   }
 
-  void read_fields() {
+  void read_fields(std::set<std::string>& secrets) {
     Json own = take("extra_body");
     if (own.is_null()) own = Json::object();
     if (!own.is_object()) throw InputError("'extra_body' must be a JSON object");
     for (auto field = own.begin(); field != own.end(); ++field) refuse_own_field(field.key());
+    find_secrets(own, false, secrets);
     for (const std::string& name : answer_fields()) {
       if (members_.contains(name)) own[name] = take(name);
     }
@@ -171,8 +186,10 @@ void require_enough(std::size_t count, const SweepPlan& plan) {
 PromptFile read_prompts(const SweepPlan& plan) {
   PromptFile file;
   if (plan.prompt_file.empty()) return file;
-  for_each_line(read_text_file(plan.prompt_file, GiB), plan.prompt_file, [&](std::string_view line) {
-    if (!trim(line).empty()) file.prompts.push_back(LineReader(line, plan).read(file.unsent_keys));
+  const std::string text = read_text_file(plan.prompt_file, GiB);
+  file.digest = digest_of_text(text);
+  for_each_line(text, plan.prompt_file, [&](std::string_view line) {
+    if (!trim(line).empty()) file.prompts.push_back(LineReader(line, plan).read(file));
   });
   if (file.prompts.empty()) throw InputError(plan.prompt_file + " holds no prompt");
   if (plan.trace) put_in_time_order(file.prompts, plan.prompt_file);

@@ -21,6 +21,8 @@ struct StoredPrompt {
 struct PromptFile {
   std::vector<StoredPrompt> prompts;  ///< a trace's are in the order of their times
   std::set<std::string> unsent_keys;  ///< the first few that are no field of a request
+  std::set<std::string> secrets;      ///< the texts in `extra_body` under a name like "api_key"
+  std::string digest;
 };
 
 /// Reads the plan's prompt file or trace, if it has one. Throws InputError with the line, also for too few prompts.

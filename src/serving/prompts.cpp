@@ -60,6 +60,7 @@ Prompts::Prompts(const SweepPlan& plan, const Model& model, const std::vector<St
       stored_(stored),
       fields_(plan.shape.fields(plan.ignore_eos)),
       random_(plan.seed.value_or(fresh_seed())),
+      lengths_(plan.seed.value_or(0)),
       serial_(random_() >> 1),
       salt_(serial_) {}
 
@@ -127,7 +128,7 @@ Prompt Prompts::greedy(const std::string& text, int max_tokens) const {
 int Prompts::vary(int length) {
   const auto least = static_cast<int>(std::floor(length * (1 - plan_.range_ratio))),
              most = static_cast<int>(std::ceil(length * (1 + plan_.range_ratio)));
-  return std::uniform_int_distribution(std::max(least, 1), most)(random_);
+  return std::uniform_int_distribution(std::max(least, 1), most)(lengths_);
 }
 
 int Prompts::choices() const {

@@ -42,6 +42,9 @@ class Prompts {
   /// Whether it makes prompts of words, whose length depends on what the server adds.
   bool makes_words() const;
 
+  /// Whether the server puts prompts into a chat template. Ollama does so for completions too.
+  bool meet_a_template() const { return plan_.api == Api::Chat || model_.template_tokens > 2; }
+
   /// A request of this many words and for one token, whose usage tells the template's length.
   Prompt ruler(int words);
 
@@ -68,6 +71,7 @@ class Prompts {
   std::string fields_;
   std::size_t used_ = 0;
   std::mt19937_64 random_;
+  std::mt19937_64 lengths_;  ///< the same in every run, so that two sweeps do the same work
   std::uint64_t serial_, salt_;
 };
 

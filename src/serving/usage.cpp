@@ -46,6 +46,11 @@ void check_usage(Answer& answer, int max_tokens, std::optional<std::int64_t> mos
     answer.input_tokens.reset();
     answer.cached_tokens.reset();
   }
+  if (answer.input_tokens && answer.cached_tokens > answer.input_tokens) {
+    answer.false_count =
+        phrase("it counts {} cached tokens in a prompt of {}", *answer.cached_tokens, *answer.input_tokens);
+    answer.cached_tokens.reset();
+  }
   if (const Message doubt = doubt_output(answer, max_tokens); answer.output_tokens && !doubt.empty()) {
     answer.false_count = doubt;
     answer.output_tokens.reset();

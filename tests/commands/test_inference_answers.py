@@ -5,7 +5,7 @@ import copy
 import json
 
 import pytest
-from llm_server import DONE, say, sequel_to, server, token, usage  # noqa: F401
+from llm_server import DONE, event, healthy, say, sequel_to, server, token, usage  # noqa: F401
 from sweeps import ONE, bench, figure  # noqa: F401
 
 SALAD = " kernel Rouge inspir zig Baltic ohm"
@@ -136,6 +136,41 @@ def test_compare_blames_nothing_for_other_work_or_a_slow_client(assay, sweep):
     assert result.code == 3 and "model is 'huge', was 'tiny'" in result.messages("missing")
     assay.write("busy.json", json.dumps(changed(slower, "client_lag", 2)))
     assert compare(assay, sweep, assay("judge busy.json --json").report).code == 3
+
+
+def test_compare_knows_a_file_by_its_contents_and_goodput_by_its_limits(assay, bench):
+    def sweep_of(name, prompt, limit=9000):
+        assay.write(name, json.dumps({"prompt": prompt}))
+        return bench(f"--prompts {name} -c 1 -M 1 -o 2 --goodput ttft:{limit}").report
+
+    first = sweep_of("a.jsonl", "Hello")
+    assert not compare(assay, first, sweep_of("b.jsonl", "Hello")).findings("missing", "compare.workload")
+    assert "other contents" in compare(assay, first, sweep_of("a.jsonl", "Goodbye")).messages("missing")
+    stricter = compare(assay, first, sweep_of("a.jsonl", "Hello", 0.001))
+    assert not [each for each in stricter.report["findings"] if each["rule"] == "compare.inference.goodput"]
+
+
+def test_a_comparison_with_a_warning_does_not_say_that_nothing_got_worse(assay, sweep):
+    assert "warnings" in compare(assay, sweep, changed(sweep, "ttft", 40)).report["headline"]
+
+
+def test_a_stream_that_a_gateway_held_back_meets_no_limit_on_tpot(server, bench):
+    server.script = lambda body: [0.5, "".join(healthy(body))]
+    result = bench("-i 8 -o 50 -c 1 -M 1 --slo tpot:5")
+    assert "inference.unstreamed" in result.rules("warn") and not result.measurements("inference.tpot")
+    assert figure(result, "slo_met") == 0
+
+
+def test_more_cached_tokens_than_the_prompt_has_are_false(server, bench):
+    counts = {"completion_tokens": 1, "prompt_tokens": 8, "prompt_tokens_details": {"cached_tokens": 999}}
+    server.script = lambda body: [token(reason="length"), event({"choices": [], "usage": counts}), DONE]
+    assert "999 cached" in bench("-i 8 -o 1 -c 1 -M 1").messages("missing")
+
+
+def test_a_server_that_puts_completions_into_a_template_is_told_the_task(server, bench):
+    server.script = lambda body: [token(reason="length"), usage(1, len(body["prompt"].split()) + 9), DONE]
+    bench("-i 40 -o 1 -c 1 -M 1 --text-prompts")
+    assert server.probes and all(each["prompt"].startswith("Continue this list") for each in server.probes)
 
 
 def test_answers_are_compared_between_runs_and_nodes(assay, sweep):

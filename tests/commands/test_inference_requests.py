@@ -5,6 +5,7 @@ import json
 import re
 import ssl
 import subprocess
+from urllib.parse import unquote
 
 import pytest
 from llm_server import DONE, event, say, server, usage  # noqa: F401
@@ -102,6 +103,14 @@ def test_requests_go_to_the_path_that_is_meant(assay, server, base, flags, prefi
     server.prefix, server.version = prefix, version
     assert assay(f"bench inference --base-url http://127.0.0.1:{server.server_port}{base} {flags} {ONE}").code == 0
     assert server.heads[-1][0] == path and ("messages" in server.requests[-1]) == ("chat" in path)
+
+
+def test_a_secret_stays_hidden_in_a_line_of_the_file_and_in_another_spelling(assay, server, bench):
+    server.script = lambda body: (400, {"error": unquote(server.heads[-1][0]) + json.dumps(body)})
+    assay.write("p.jsonl", json.dumps({"prompt": "Hello", "extra_body": {"api_key": "hush-line"}}))
+    flags = """--extra-body '{"gateway": "hush-\u00e9"}' --endpoint '/v1/completions?sig=hush%2Bquery%3D'"""
+    result = bench(f"--prompts p.jsonl -c 1 -M 1 -o 2 {flags}")
+    assert result.out.count("***") >= 3 and "hush" not in result.out + result.err
 
 
 def test_secrets_are_sent_and_reach_no_output(assay, server, bench):

@@ -21,6 +21,23 @@ def test_a_rate_that_the_cap_holds_back_is_told_and_counts_in_goodput(server, be
     assert figure(result, "goodput") < figure(result, "request_throughput")
 
 
+def test_one_long_prompt_is_no_overload_and_a_burst_behind_a_cap_is_told(assay, server, bench):
+    server.script = lambda body: [1.5 if len(body["prompt"]) > 100 else 0, *healthy(body)]
+    trace = [{"timestamp": 1000 * at, "input_length": 900 if at == 2 else 8, "output_length": 2} for at in range(3)]
+    assay.write("spread.jsonl", lines(*trace))
+    assay.write("burst.jsonl", lines(*(each | {"timestamp": 0} for each in trace)))
+    assert "inference.rate_reached" not in bench("--trace spread.jsonl").rules("warn")
+    assert "inference.queued" in bench("--trace burst.jsonl -c 1").rules("warn")
+
+
+def test_two_sweeps_draw_the_same_lengths_and_other_prompts(server, bench):
+    for _ in range(2):
+        bench("-i 50 -o 9 -r 0.5 -c 1 -M 4")
+    first, second = server.requests[:4], server.requests[4:]
+    lengths = [[(len(body["prompt"]), body["max_tokens"]) for body in run] for run in (first, second)]
+    assert lengths[0] == lengths[1] and len(set(lengths[0])) > 1 and first != second
+
+
 def test_without_a_cap_every_request_is_in_flight(assay, server, bench):
     all_came = threading.Barrier(20)
 

@@ -75,7 +75,12 @@ class SweepComparer {
   void compare_settings() {
     if (now_.scope.find(serving_check) == nullptr) return;
     std::vector<Message> differences;
+    // What a file holds counts, and its name only for a report that does not tell.
+    const bool by_digest = old_settings_.contains("file-digest") && new_settings_.contains("file-digest");
+    if (by_digest && old_settings_.at("file-digest") != new_settings_.at("file-digest"))
+      differences.push_back(phrase("the file of prompts has other contents"));
     for (const std::string& key : split(workload_settings, ' ')) {
+      if (by_digest && is_among(key, {"prompts", "trace"})) continue;
       const std::string was = fact(old_settings_, key), is = fact(new_settings_, key);
       if (was != is) differences.push_back(phrase("{} is '{}', was '{}'", key, is, was));
     }
@@ -93,6 +98,12 @@ class SweepComparer {
     });
   }
 
+  bool has_other_limits(const Measurement& old, const Measurement& now) const {
+    return old.metric.starts_with("inference.slo_")
+               ? fact(old_settings_, "slo") != fact(new_settings_, "slo")
+               : old.metric == "inference.goodput" && old.detail.text() != now.detail.text();
+  }
+
   void compare_points() {
     const auto listed = keyed_figures(now_, new_settings_);
     const std::map<FigureKey, const Measurement*> current(listed.begin(), listed.end());
@@ -104,7 +115,7 @@ class SweepComparer {
       const auto found = current.find(key);
       if (!rule.enabled) {
         counts.gap = switched_off(rule);
-      } else if (found == current.end() || !found->second->reading.value) {
+      } else if (found == current.end() || !found->second->reading.value || has_other_limits(*old, *found->second)) {
         ++counts.not_measured_again;
       } else {
         ++counts.compared;
