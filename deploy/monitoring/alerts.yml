@@ -23,6 +23,15 @@ groups:
         for: 2m
         labels: {severity: critical}
         annotations: {summary: "The exporter of {{ $labels.instance }} does not answer, so nothing watches the node"}
+      - alert: AssayExporterGone
+        expr: max by (job, instance) (last_over_time(assay_build_info[1h])) unless on (job, instance) up
+        for: 10m
+        labels: {severity: warning}
+        annotations: {summary: "{{ $labels.instance }} is no longer a target, so nothing may watch the node"}
+      - alert: PatrolOverdue
+        expr: time() - assay_patrol_verified_timestamp_seconds > 30 * 86400
+        labels: {severity: info}
+        annotations: {summary: "The patrol has not verified GPU {{ $labels.gpu }} of {{ $labels.instance }} for 30 days"}
       # These read the devices' own series, whose counters also show what grew between two judgements.
       - alert: GpuDriverDown
         expr: assay_driver_up == 0
@@ -77,3 +86,8 @@ groups:
         expr: increase(assay_gpu_link_errors_total[1h]) > 0
         labels: {severity: warning}
         annotations: {summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} has {{ $labels.kind }} errors on its links"}
+      # DCGM's limit
+      - alert: GpuPcieReplays
+        expr: rate(assay_gpu_pcie_replays_total[10m]) * 60 > 8
+        labels: {severity: warning}
+        annotations: {summary: "GPU {{ $labels.gpu }} of {{ $labels.instance }} has over 8 PCIe replays a minute"}

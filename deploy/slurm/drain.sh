@@ -5,6 +5,7 @@ set -eu
 node=${ASSAY_NODE%%.*}
 state=$(sinfo --all --noheader --Node --nodes="$node" --format=%T)
 case $state in
-  drain* | down*) ;;
+  drain*) ;;
+  down*) exit 1 ;; # the patrol calls again, so the node is drained if it comes back
   *) scontrol update NodeName="$node" State=DRAIN Reason="assay: $(printf %s "$ASSAY_REASON" | cut -c1-200)" ;;
 esac

@@ -1,6 +1,6 @@
 #!/bin/sh
 # Drains this node, with the reason, where assay finds it unfit. In slurm.conf, any of:
-#   HealthCheckProgram=/etc/slurm/health-check.sh    loads no GPU, so it may run beside jobs
+#   HealthCheckProgram=/etc/slurm/health-check.sh    the monitors' judgement, which may run beside jobs
 #   HealthCheckInterval=600
 #   Prolog=/etc/slurm/health-check.sh                `accept --level preflight` on the job's GPUs
 #   Epilog=/etc/slurm/health-check.sh                `patrol --once` on the job's GPUs
@@ -10,8 +10,9 @@ set -u
 # Slurm gives these scripts no PATH and none of your environment, so settings come from assay.conf beside this file.
 PATH=/usr/local/bin:/usr/bin:/bin:/usr/sbin:/sbin
 ASSAY=assay
-TESTS=inventory,health,nvlink,fabric,ports
-FLAGS=
+MONITOR_FLAGS= # for `top --once --judge`, such as --config /etc/assay/config.yaml
+FLAGS=         # for `accept`. With these or TESTS but no MONITOR_FLAGS, the health check is `accept --test $TESTS`.
+TESTS=
 DRAIN_INCOMPLETE=no
 PATROL_FLAGS=  # such as --accepted /etc/assay/accepted.json
 WHOLE_NODES=no # yes where a job has all of a node's GPUs without asking for them
@@ -38,8 +39,17 @@ if [ "$role" = epilog_slurmd ]; then
   [ "$status" != 0 ] || exit 0
   reason=$({ grep ' FAIL ' "$folder/report" || grep ' not verified' "$folder/report"; } |
     sed 's/^[^:]*:..:..Z //;s/ since [^ ]*Z:/:/;q' | cut -c1-200)
+elif [ "$role" != prolog_slurmd ] && { [ -n "$MONITOR_FLAGS" ] || [ -z "$FLAGS$TESTS" ]; }; then
+  # Slurm ends a health check after 60 s.
+  # shellcheck disable=SC2086
+  COLUMNS=220 timeout -k 2 55 "$ASSAY" top --once --judge --deadline 10s --node-name "$node" $MONITOR_FLAGS \
+    >"$folder/report" 2>"$folder/errors"
+  status=$?
+  [ "$status" != 0 ] || exit 0
+  reason=$(sed -n 's/^node  *\(FAIL\|INCOMPLETE\) */\1 /p' "$folder/report" | cut -c1-200)
 else
-  if [ "$role" = prolog_slurmd ]; then set -- --level preflight; else set -- --test "$TESTS"; fi
+  set -- --level quick --test "${TESTS:-inventory,health,nvlink,fabric,ports}"
+  [ "$role" != prolog_slurmd ] || set -- --level preflight
   # It takes two runs in a row, since a job's own Xid may fall into one. Slurm ends a health check after 60 s.
   for _ in 1 2; do
     # shellcheck disable=SC2086
@@ -54,7 +64,7 @@ else
   reason=$(sed -n '2,${/^\(FAIL\|MISSING\) /{N;s/\n */: /;p;q;};}' "$folder/report" | cut -c1-200)
 fi
 [ -n "$reason" ] || reason="exit status $status: $(tail -n 1 "$folder/errors" | cut -c1-200)"
-! grep -q '^SIMULATED' "$folder/report" || reason="SIMULATED $reason"
+! grep -q 'SIMULATED' "$folder/report" || reason="SIMULATED $reason"
 
 # Anything but a FAIL says nothing about the hardware: one wrong setting must not drain a whole cluster.
 if [ "$status" != 1 ] && [ "$DRAIN_INCOMPLETE" != yes ]; then

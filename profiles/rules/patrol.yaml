@@ -19,6 +19,16 @@
   unit: "%"
   source: this GPU's own acceptance, with a wide margin since a small read is slower than a large one
   action: *accept
+- id: patrol.much_slower_than_at_first
+  diagnosis: "has become slower: test it again with `assay accept`"
+  term: Patrol
+  metric: patrol.speed
+  if_measured: true
+  when: {reference: first}
+  min: 75
+  unit: "%"
+  source: this GPU's own first slices
+  action: *accept
 - id: patrol.slower_than_at_first
   term: Patrol
   metric: patrol.speed

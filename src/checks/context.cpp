@@ -36,7 +36,7 @@ void Context::record_on(const Subject& subject, const MetricSpec& metric, Labels
   labels.insert(stage_labels().begin(), stage_labels().end());
   environment_.supervisor.emit({metric.name, subject.name, metric.unit, std::move(labels), std::move(reading),
                                 std::move(evidence.samples), std::move(evidence.times), std::move(evidence.detail),
-                                std::move(evidence.advice)});
+                                std::move(evidence.advice), std::nullopt, 0, evidence.total});
 }
 
 void Context::record(const MetricSpec& metric, Labels labels, double value, Evidence evidence) const {

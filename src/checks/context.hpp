@@ -39,6 +39,7 @@ class Supervisor {
 struct Evidence {
   std::vector<double> samples, times;
   Message detail, advice;
+  std::optional<double> total;
 };
 
 /// Context is all that a check gets: its settings, its subject, and a way to report.

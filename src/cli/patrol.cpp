@@ -36,6 +36,10 @@ patrol::PatrolRequest read_patrol_request(const Arguments& arguments, const std:
     request.accepted = read_report(arguments.value("accepted"));
     if (request.accepted->kind != Report::Kind::Node)
       throw InputError(fmt::format("--accepted: {} is not the report of one node's run", arguments.value("accepted")));
+    if (request.accepted->verdict() == Verdict::Fail)
+      throw InputError(
+          fmt::format("--accepted: {} is a FAIL, so its speeds are no standard; waive its failures or leave it out",
+                      arguments.value("accepted")));
   }
   return request;
 }

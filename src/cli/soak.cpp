@@ -5,6 +5,7 @@
 #include "cli/flags.hpp"
 #include "cli/output.hpp"
 #include "cli/stderr_console.hpp"
+#include "monitor/judging/look.hpp"
 #include "monitor/soak/load_rotation.hpp"
 
 namespace assay {
@@ -17,7 +18,8 @@ soak::SoakRequest read_soak_request(const Arguments& arguments) {
     throw InputError("--resume watches the journal's devices; leave --devices out");
   const std::string report_path =
       acceptance::choose_report_path(arguments.if_given("output-dir"), node_name(arguments), arguments.has("simulate"));
-  soak::SoakRequest request{.run = {.devices = arguments.list("devices"),
+  soak::SoakRequest request{.run = {.knobs = config_of(arguments).knobs,
+                                    .devices = arguments.list("devices"),
                                     .force = arguments.flag("force"),
                                     .deadline = deadline(arguments),
                                     .node_name = node_name(arguments),
@@ -25,7 +27,9 @@ soak::SoakRequest read_soak_request(const Arguments& arguments) {
                             .journal = arguments.value("journal", acceptance::with_extension(report_path, ".soak")),
                             .report_path = report_path,
                             .resume = resume,
-                            .profile = arguments.value("profile")};
+                            .profile = profile_of(arguments),
+                            .signing = sign_off_of(arguments)};
+  monitor::plan_look({.run = request.run});
   for (const char* name : {"duration", "turn"}) {
     if (arguments.has(name)) request.settings[name] = arguments.value(name);
   }
@@ -58,6 +62,7 @@ Command soak_command() {
       {"turn", Value, "DURATION", "How long each load runs before the next [5m]"},
       {"clock", Value, "real|virtual", "With --simulate, virtual lets a day pass in seconds, without loads [real]"},
       profile_option(),
+      {"config", Value, "FILE", "As for accept: the settings and waivers of the checks that need no load"},
       {"devices", Values, "LIST", "Only these: indices, ranges, UUIDs or PCI addresses"},
       {"force", Flag, "", "Load devices that other processes are using"},
       lease_folder_option(),

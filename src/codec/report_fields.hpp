@@ -46,6 +46,7 @@ void visit_fields(Visitor& visit, Measurement& each) {
   visit.required("labels", each.labels);
   visit_fields(visit, each.reading);
   visit.optional("worse_value", each.worse_value);
+  visit.optional("total", each.total);
   visit.optional("source", each.source);
   visit.optional("detail", each.detail);
   visit.optional("advice", each.advice);

@@ -71,6 +71,7 @@ enum class Sensor {
   Unrepairable,           ///< 1 once memory has a fault that no spare can replace
   BanksWithoutSpares,     ///< memory banks that have no spare row left
   BanksLowOnSpares,
+  HardwareSlowdownTime,  ///< seconds under a thermal slowdown or a power brake, since the driver loaded
   RecordsCorrupt,        ///< 1 where the flash memory that keeps the device's error history fails its checksum
   FabricFaults,          ///< bits, by FabricFault
   DevicePcieGeneration,  ///< the highest that the device supports in any slot

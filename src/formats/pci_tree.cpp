@@ -167,6 +167,7 @@ class TreeReader {
       add(path, "pcietree.errors", {{"errors", kind}}, total, verbatim(join(standing, ", ")));
     } else {
       add(path, "pcietree.growth", {{"errors", kind}}, grown, verbatim(join(growing, ", ")));
+      measurements_.back().total = total.value;
     }
   }
 

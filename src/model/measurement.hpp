@@ -42,6 +42,7 @@ struct Measurement {
   Message advice;                     ///< a next action more exact than any rule could give
   std::optional<double> worse_value;  ///< of a speed that was measured twice; the reading is the better one
   int source = 0;                     ///< in a joined report, its source's number from 1
+  std::optional<double> total;        ///< of a count during the run, what its counter read at the end
 };
 
 inline constexpr std::string_view node_subject = "node";

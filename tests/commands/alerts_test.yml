@@ -41,3 +41,29 @@ tests:
         exp_alerts:
           - exp_labels: {severity: critical, job: gpus, instance: bad, rule: nvlink.down, subject: gpu3, status: fail}
             exp_annotations: {summary: gpu3 of bad fails the rule nvlink.down}
+  - interval: 1m
+    input_series:
+      - {series: 'up{job="gpus",instance="evicted"}', values: 1 stale}
+      - {series: 'assay_build_info{job="gpus",instance="evicted"}', values: 1 stale}
+      - {series: 'up{job="gpus",instance="n1"}', values: 1x21}
+      - {series: 'assay_build_info{job="gpus",instance="n1"}', values: 1x21}
+      - {series: 'assay_gpu_pcie_replays_total{instance="n1",gpu="3"}', values: 0+100x21}
+      - {series: 'assay_gpu_pcie_replays_total{instance="n1",gpu="4"}', values: 0+1x21}
+      - {series: 'assay_patrol_verified_timestamp_seconds{instance="n1",gpu="3"}', values: -3000000+0x21}
+      - {series: 'assay_patrol_verified_timestamp_seconds{instance="n1",gpu="4"}', values: 0x21}
+    alert_rule_test:
+      - eval_time: 20m
+        alertname: AssayExporterGone
+        exp_alerts:
+          - exp_labels: {severity: warning, job: gpus, instance: evicted}
+            exp_annotations: {summary: "evicted is no longer a target, so nothing may watch the node"}
+      - eval_time: 20m
+        alertname: GpuPcieReplays
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: n1, gpu: "3"}
+            exp_annotations: {summary: GPU 3 of n1 has over 8 PCIe replays a minute}
+      - eval_time: 20m
+        alertname: PatrolOverdue
+        exp_alerts:
+          - exp_labels: {severity: info, instance: n1, gpu: "3"}
+            exp_annotations: {summary: The patrol has not verified GPU 3 of n1 for 30 days}

@@ -121,7 +121,7 @@ def test_seven_cards_warn_unless_seven_are_expected(node):
 
 
 def test_links_that_the_driver_leaves_out_on_every_gpu_are_down(node):
-    scenario = "gpus=4 nvlink=5 far_end=2 c2c=5 listed_links=16"
+    scenario = "gpus=4 nvlink=5 far_end=2 c2c=5 listed_links=16 link_mbps=53125"
     result = node("accept --test nvlink --profile generic", scenario, ASSAY_STAND_IN_MODEL="NVIDIA GB300")
     assert (result.rules("fail"), len(result.subjects("fail"))) == ({"nvlink.down"}, 4)
 

@@ -130,6 +130,17 @@ def test_an_imex_domain_is_judged_by_its_own_status_and_not_by_a_nodes(node, sta
     assert [each["value"] for each in result.measurements("fabric.imex_broken")] == broken
 
 
+def test_a_long_slowdown_before_the_run_warns(node):
+    assert node("accept --level quick --test health", "braked_seconds=3600").rules("warn") == {
+        "health.earlier_slowdown"
+    }
+
+
+def test_a_gpu_in_another_cluster_of_the_fabric_is_named(node):
+    (finding,) = node("accept --test inventory", "gpus=4 fabric=3 other_cluster=2").findings("warn")
+    assert finding["subject"] == "gpu2" and "fabric_cluster is" in finding["message"]
+
+
 def test_a_gpu_in_another_clique_of_the_fabric_is_named(node):
     (finding,) = node("accept --test inventory", "gpus=4 fabric=3 other_clique=2").findings("warn")
     assert finding["subject"] == "gpu2" and "fabric_clique is '7', not '2'" in finding["message"]
@@ -191,3 +202,7 @@ def test_top_shows_the_flags(assay):
     first, second, *_ = assay(f"top --simulate b200x8 {faults} --json").report["devices"]
     assert (first["recovery_action"], first["fabric_faults"]) == (1, [])
     assert (second["recovery_action"], second["fabric_faults"]) == (0, ["route_unhealthy", "unhealthy"])
+
+
+def test_links_that_are_all_at_half_speed_fail(node):
+    assert node("accept --test nvlink", "gpus=8 nvlink=4 link_mbps=13281").rules("fail") == {"nvlink.speed"}

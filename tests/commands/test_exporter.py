@@ -124,7 +124,8 @@ def test_deploy_files_are_valid_and_name_real_metrics(export, assay):
     subprocess.run(["promtool", "check", "rules", assay.write("panels.yml", json.dumps(rules))], check=True)
     named = set(re.findall(r"assay_\w+", " ".join(queries) + (deploy / "alerts.yml").read_text()))
     named -= set(re.findall(r"# TYPE (\w+)", export("--simulate ascend910bx8").scrape().text))
-    exporter = export("--simulate h100x8 --fault busy@0,nvlink-down@1 --judge")
+    assay("patrol --once --simulate h100x8 --devices 0 --state patrol.json")
+    exporter = export("--simulate h100x8 --fault busy@0,nvlink-down@1 --judge --patrol-state patrol.json")
     exporter.wait_for(lambda metrics: named <= set(re.findall(r"# TYPE (\w+)", metrics.text)))
     assert len(named) > 5
 

@@ -87,8 +87,13 @@ def test_a_slow_link_only_warns_while_another_gpu_works(assay, accepted):
 
 def test_without_a_report_the_first_slices_stand_in(assay):
     assert assay(f"{PATROL} --rounds 5 --devices 1").code == 0
-    assert rules(assay(f"{ONCE} --fault slow-hbm@1"), "warnings") == {"patrol.slower_than_at_first"}
     assert not rules(assay(f"{ONCE} --size 1MiB"), "warnings")
+    assert assay(f"{PATROL} --rounds 5 --devices 1").code == 0
+    slow = assay(f"{ONCE} --fault slow-hbm@1")
+    assert (rules(slow), rules(slow, "warnings")) == (
+        {"patrol.much_slower_than_at_first"},
+        {"patrol.slower_than_at_first"},
+    )
 
 
 def test_a_slice_that_another_job_overlapped_blames_nothing(assay):
@@ -238,3 +243,29 @@ def test_the_prolog_and_the_epilog_load_only_for_a_job_with_gpus(assay, role, gp
     drained = assay.folder / "drained"
     assert (code, drained.exists()) == ((1, True) if reason else (0, False))
     assert not reason or reason in drained.read_text()
+
+
+@pytest.mark.parametrize("faults, reason", [("busy@0", None), ("busy@0 --fault hang@1", "SIMULATED FAIL gpu1")])
+def test_the_health_check_judges_as_the_monitors_do(assay, faults, reason):
+    script = shutil.copy(assay.root / "deploy/slurm/health-check.sh", assay.folder)
+    for name, body in {"sinfo": "echo idle", "scontrol": 'echo "$@" >> drained', "logger": ""}.items():
+        assay.write("tools/" + name, f"#!/bin/sh\n{body}\n").chmod(0o755)
+    flags = f"'--simulate l40sx8 --fault {faults}'"
+    assay.write(
+        "assay.conf", f"PATH=$PWD/tools:$PATH\nASSAY='{assay.program}'\nMONITOR_FLAGS={flags}\nDRAIN_INCOMPLETE=yes\n"
+    )
+    assert subprocess.run([script], cwd=assay.folder).returncode == (1 if reason else 0)
+    assert not reason or reason in (assay.folder / "drained").read_text()
+
+
+def test_the_hook_is_called_again_for_a_node_that_is_down(assay):
+    path = assay.write("tools/sinfo", "#!/bin/sh\necho 'down*'\n")
+    path.chmod(0o755)
+    env = {"PATH": f"{path.parent}:{os.environ['PATH']}", "ASSAY_NODE": "n1", "ASSAY_REASON": "wrong"}
+    assert subprocess.run([assay.root / "deploy/slurm/drain.sh"], env=env).returncode == 1
+
+
+def test_a_failed_acceptance_is_no_standard(assay):
+    assay.write("failed.json", assay("accept --simulate h100x8 --devices 0 --test copy --fault slow-hbm@0 --json").out)
+    result = assay("patrol --once --simulate h100x8 --devices 0 --accepted failed.json")
+    assert result.code == 2 and "is a FAIL" in result.err

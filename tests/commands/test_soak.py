@@ -6,6 +6,7 @@ from contextlib import closing, suppress
 from pathlib import Path
 
 import pytest
+from made_up_servers import Server
 from monitoring import Scenario
 from waiting import wait_until
 
@@ -146,7 +147,20 @@ def test_links_that_drop_in_the_last_seconds_fail(assay, node):
     wait_for_samples(assay.folder / "j.db", 1)
     scenario.set("gpus=2 nvlink=4 links_down=1")
     result = assay.finish(process)
-    assert (result.subjects("fail"), result.rules("fail")) == ({"gpu1"}, {"soak.links_lost"})
+    assert (result.subjects("fail"), result.rules("fail")) == ({"gpu1"}, {"soak.links_lost", "soak.node_fails"})
+
+
+def test_the_node_is_judged_at_the_end_and_by_the_configuration(assay, node):
+    Server(node, gpus=2).rails((400, 400), layer="InfiniBand")
+    flaps = assay.folder / "host/sys/class/infiniband/mlx5_1/ports/1/counters/link_downed"
+    assay.write("config.yaml", "ports: {exclude: mlx5_1}\n")
+    soaks = [
+        node.start(f"soak --duration 12s --journal {name}", "gpus=2") for name in ("a.db", "b.db --config config.yaml")
+    ]
+    wait_for_samples(assay.folder / "a.db", 8)  # the first look has ended by then
+    flaps.write_text("40\n")
+    judged, excused = map(assay.finish, soaks)
+    assert judged.subjects("fail") == {"mlx5_1"} and "mlx5_1" not in excused.subjects("fail")
 
 
 def test_a_load_is_watched_past_its_end(assay):

@@ -20,7 +20,13 @@ COUNTS = {
     "health.banks_without_spares": ["row_remapper_histogram_none"],
     "health.banks_low_on_spares": ["row_remapper_histogram_low"],
 }
-OTHERS = ["health.records_corrupt", "health.host_links_down", "health.host_link_errors", "inventory.host_link_peak"]
+OTHERS = [
+    "health.slowdown_time",
+    "health.records_corrupt",
+    "health.host_links_down",
+    "health.host_link_errors",
+    "inventory.host_link_peak",
+]
 
 
 def nvidia_smi(*words):

@@ -48,6 +48,9 @@ long nvlink_field(nvmlDevice_t device, unsigned id, unsigned link) {
 /// "c2c=N" joins each GPU to a Grace processor by five links, of which N are up.
 long other_field(nvmlDevice_t device, unsigned id, unsigned scope) {
   if (id == NVML_FI_DEV_MEMORY_TEMP) return setting("memory_degrees", 48);
+  if (id == NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN) return 0;
+  if (id == NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN)
+    return setting("braked_seconds", 0) * 1'000'000'000;
   if (id == NVML_FI_DEV_GET_GPU_RECOVERY_ACTION) return setting("recovery_action", 0);
   if (id == NVML_FI_DEV_C2C_LINK_COUNT) return setting("c2c_listed", 5);
   if (id == NVML_FI_DEV_C2C_LINK_GET_STATUS) return scope < setting("c2c") ? 1 : 0;
@@ -211,6 +214,9 @@ nvmlReturn_t nvmlDeviceGetFieldValues(nvmlDevice_t device, int valuesCount, nvml
     field->value.ullVal = ~0ULL;  // only the declared type's bytes mean anything
     const long value = other_field(device, field->fieldId, field->scopeId);
     field->nvmlReturn = value >= 0 ? give(&field->value.uiVal, value) : NVML_ERROR_NOT_SUPPORTED;
+    if (value >> 32 <= 0) continue;
+    field->valueType = NVML_VALUE_TYPE_UNSIGNED_LONG_LONG;
+    field->value.ullVal = value;
   }
   return NVML_SUCCESS;
 }

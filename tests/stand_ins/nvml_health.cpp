@@ -49,6 +49,7 @@ nvmlReturn_t nvmlDeviceGetGpuFabricInfoV(nvmlDevice_t device, nvmlGpuFabricInfoV
   if (version > setting("fabric")) return NVML_ERROR_ARGUMENT_VERSION_MISMATCH;
   give(&gpuFabricInfo->state, setting("fabric_state", NVML_GPU_FABRIC_STATE_COMPLETED));
   give(&gpuFabricInfo->cliqueId, is("other_clique", device) ? 7 : 2);
+  gpuFabricInfo->clusterUuid[15] = is("other_cluster", device) ? 9 : 1;
   if (version == 3) give(&gpuFabricInfo->healthSummary, setting("fabric_summary", 1));
   return give(&gpuFabricInfo->healthMask, setting("fabric_mask", 0x1aa));
 }

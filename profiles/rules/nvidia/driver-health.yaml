@@ -103,6 +103,16 @@
   breach: warn
   source: NVML's checksum of the infoROM, which holds the GPU's history of errors
   action: Ask the vendor to write the infoROM anew. Until then, do not trust the GPU's lifetime counts.
+- id: health.earlier_slowdown
+  term: Clock events
+  metric: health.slowdown_time
+  if_measured: true
+  labels: {phase: before}
+  max: 60
+  unit: s
+  breach: warn
+  source: assay's margin
+  action: Heat or the power brake has slowed this GPU. Check its cooling and the power supplies, and run the stress.
 - id: health.c2c_down
   term: Copies
   metric: health.host_links_down

@@ -34,6 +34,14 @@
   unit: "%"
   source: links of one model train at one speed
   action: *nvlink
+- id: nvlink.speed
+  term: NVLink
+  metric: nvlink.speed_share
+  if_measured: true
+  min: 75
+  unit: "%"
+  source: the rate of this module's links; a slower one has half of it
+  action: *nvlink
 - id: nvlink.recoveries
   diagnosis: "has errors on its NVLinks: reset it, then have the baseboard examined"
   term: NVLink

@@ -46,6 +46,8 @@ const std::vector<Probe>& driver_probes() {
       {{"health.unrepairable", "flag", "memory beyond repair", {"phase"}}, Sensor::Unrepairable},
       {lasting_count("health.banks_without_spares", "memory banks with no spare row"), Sensor::BanksWithoutSpares},
       {lasting_count("health.banks_low_on_spares", "memory banks with few spare rows"), Sensor::BanksLowOnSpares},
+      {{"health.slowdown_time", "s", "time under a hardware slowdown since the driver loaded", {"phase"}},
+       Sensor::HardwareSlowdownTime},
       {{"health.records_corrupt", "flag", "the device's own records (infoROM) corrupt", {"phase"}},
        Sensor::RecordsCorrupt},
       {{"health.host_links_down", "count", "C2C links to the host down", {"phase"}}, Sensor::HostLinksDown},

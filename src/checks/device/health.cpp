@@ -115,8 +115,9 @@ void watch(Context& context) {
   context.after_loads([counters, began](Context& after) {
     record_state(after, "after");
     for (std::size_t i = 0; i < growths.size(); ++i) {
-      Reading grown = growth(counters[i], after.read(growths[i].sensor));
-      after.record(growths[i].metric, {}, grown);
+      const Reading count = after.read(growths[i].sensor);
+      Reading grown = growth(counters[i], count);
+      after.record(growths[i].metric, {}, grown, {.total = count.value});
       if (growths[i].sensor != Sensor::PcieReplays) continue;
       if (grown.value) *grown.value /= std::max((after.clock().now() - began) / 60, 1.0);
       after.record(replay_rate, {}, grown);

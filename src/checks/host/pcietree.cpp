@@ -120,7 +120,7 @@ PciTree read_tree(Context& context) {
 
 void record(const Context& context, const Measurement& each) {
   context.record_on({Subject::Kind::Part, each.subject}, *std::ranges::find(metrics, each.metric, &MetricSpec::name),
-                    each.labels, each.reading, {.detail = each.detail});
+                    each.labels, each.reading, {.detail = each.detail, .total = each.total});
 }
 
 /// Of the links' two states, the worse one counts.

@@ -92,12 +92,14 @@ void record_growth(const Context& context, const RdmaPort& port, const Counters&
                         : Reading::missing(kind == "pfc" ? phrase("ethtool -S shows no pause counters")
                                                          : phrase("the host shows no such counter"));
     std::vector<std::string> grown, stopped;
+    std::optional<double> standing;
     for (const auto& [name, count] : values) {
       if (!after.at(kind).contains(name)) continue;
       if (counter_bits.contains(name) && after.at(kind).at(name) == std::exp2(counter_bits.at(name)) - 1)
         stopped.push_back(fmt::format("{} {}", name, format_number(after.at(kind).at(name))));
       const double more = *growth(Reading::of(count), Reading::of(after.at(kind).at(name))).value;
       total = Reading::of(total.value.value_or(0) + more);
+      standing = standing.value_or(0) + after.at(kind).at(name);
       if (more > 0) grown.push_back(fmt::format("{} +{}", name, format_number(more)));
     }
     if (!stopped.empty() && grown.empty()) total = Reading::missing(phrase("a counter has stopped at its top"));
@@ -106,7 +108,7 @@ void record_growth(const Context& context, const RdmaPort& port, const Counters&
                         {.detail = verbatim(join(stopped, ", "))});
     }
     context.record_on(port.subject, counter_growth, {{"counter", kind}}, total,
-                      {.detail = verbatim(join(grown, ", "))});
+                      {.detail = verbatim(join(grown, ", ")), .total = standing});
   }
 }
 

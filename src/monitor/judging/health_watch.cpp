@@ -62,23 +62,25 @@ void HealthWatch::start_look(const Snapshot& seen) {
     if (now - when < seconds_to_cool) worked.push_back(subject);
   }
   last_start_ = now;
+  answered_ = false;
   signs_at_start_ = signs_;
   // Parts that hang take a deadline each, and the look itself says which they are. This is only the last resort.
   look_.start(120 + 10 * request_.run.deadline, [&] {
-    const Report report = look_at_node(backend_, request_, seen, worked);
+    const Report report = look_at_node(backend_, request_, seen, worked, totals_);
     if (report.interrupted) throw Failure(Outcome::Interrupted, phrase("the run was interrupted"));
     Health health{unix_time(), report.profile};
     for (const Finding& finding : report.findings) {
       if (!follows_from_loss(finding, report)) health.add(finding);
     }
-    return pack(health);
+    return pack(std::pair{health, totals_});
   });
 }
 
 /// A look that fails clears no earlier finding.
 void HealthWatch::take(const Errand::Result& result) {
+  answered_ = true;
   if (result.trouble.empty()) {
-    judged_ = unpack<Health>(result.answer);
+    std::tie(judged_, totals_) = unpack<std::pair<Health, CounterTotals>>(result.answer);
   } else {
     judged_.add({.rule = "monitor.judged",
                  .subject = std::string(node_subject),

@@ -23,6 +23,10 @@ class HealthWatch {
   /// Tells whether a look has ended, with or without a judgement.
   bool has_looked() const { return judged_.verdict().has_value(); }
 
+  /// Has the next poll start a look. `is_up_to_date` is false until that one has ended.
+  void look_again() { last_start_.reset(); }
+  bool is_up_to_date() const { return last_start_ && answered_; }
+
  private:
   using Signs = std::vector<Figure>;
 
@@ -36,6 +40,8 @@ class HealthWatch {
   std::optional<double> last_start_;
   Signs signs_, signs_at_start_;
   std::map<std::string, double> last_work_;  ///< by device, on the monotonic clock
+  CounterTotals totals_;
+  bool answered_ = false;  ///< by the look that started last
   Health judged_, shown_;
 };
 

@@ -12,7 +12,7 @@
 namespace assay::monitor {
 namespace {
 
-constexpr double seconds_between_readings = 2;  // the rules on growing error counts see this long
+constexpr double seconds_between_readings = 2;  // the rules on rates of errors see this long
 
 /// The rules for Xids during a run blame the device for any, since only assay's loads run then. Here they may come from
 /// anybody's program, so all count as earlier ones. The sampler also knows those that this user cannot read in the log.
@@ -69,6 +69,19 @@ void add_narrow_links_at_work(Report& report, const Snapshot& seen) {
   }
 }
 
+/// What grew between two looks counts in the second. A counter that fell was reset.
+void count_growth_since(CounterTotals& totals, Report& report) {
+  for (Measurement& each : report.measurements) {
+    if (!each.total || !each.reading.value) continue;
+    std::string key = each.metric + " " + each.subject;
+    for (const auto& [name, value] : each.labels) key += " " + value;
+    const double grown = *each.total - std::exchange(totals.try_emplace(key, *each.total).first->second, *each.total);
+    if (grown <= *each.reading.value) continue;
+    each.reading.value = grown;
+    each.detail = phrase("since the judgement before this one");
+  }
+}
+
 /// Leaves out the rules that need a load, so that their evidence is not missed.
 void keep_rules_without_load(Profile& profile, Report& report) {
   std::erase_if(profile.rules, [&](const Rule& rule) {
@@ -92,7 +105,7 @@ Plan plan_look(const LookRequest& request) {
 }
 
 Report look_at_node(Backend& backend, const LookRequest& request, const Snapshot& seen,
-                    const std::vector<std::string>& worked) {
+                    const std::vector<std::string>& worked, CounterTotals& totals) {
   Inventory inventory = survey_for_monitor(backend, request.run.deadline, request.run.devices);
   Profile profile = load_profile(request.profile, inventory);
   // The review comes where loads would have ended.
@@ -100,6 +113,7 @@ Report look_at_node(Backend& backend, const LookRequest& request, const Snapshot
   Report report = run_checks(
       backend, std::move(inventory), plan_look(request), request.run, [](const Progress&) {}, pause);
   count_xids_as_earlier(report, seen);
+  count_growth_since(totals, report);
   allow_for_work(report, worked);
   add_narrow_links_at_work(report, seen);
   keep_rules_without_load(profile, report);

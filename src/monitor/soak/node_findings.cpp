@@ -12,23 +12,39 @@ namespace {
 
 constexpr double look_interval = 60;
 
-monitor::LookRequest look_request(const Inventory& inventory, const Request& request, const std::string& profile) {
-  monitor::LookRequest look{.run = {.deadline = request.deadline, .node_name = request.node_name}, .profile = profile};
+monitor::LookRequest look_request(const Inventory& inventory, const Request& request, const std::string& profile,
+                                  const SignOff& signing) {
+  monitor::LookRequest look{
+      .run = {.knobs = request.knobs, .deadline = request.deadline, .node_name = request.node_name},
+      .profile = profile,
+      .signing = signing};
   if (inventory.selected().size() == inventory.devices.size()) return look;
   for (const DeviceInfo* info : inventory.selected()) look.run.devices.push_back(std::to_string(info->index));
   return look;
 }
 
-/// The soak has rules of its own for a device that stops answering, and for the Xids that its sampler counts.
+/// The soak has rules of its own for a device that stops answering, and for the Xids, clock events and errors
+/// that its sampler counts.
 bool is_judged_by_soak(const Finding& finding, const monitor::DeviceState& device) {
-  return !device.live() || (check_of(finding) == "xid" && !device.faults.empty());
+  return !device.live() ||
+         is_among(finding.metric, {"health.clock_event", "health.ecc_single_growth", "health.pcie_replay_growth"}) ||
+         (check_of(finding) == "xid" && !device.faults.empty());
 }
 
 }  // namespace
 
 NodeFindings::NodeFindings(Backend& backend, const Inventory& inventory, const Request& request,
-                           const std::string& profile)
-    : watch_(backend, look_request(inventory, request, profile), look_interval) {}
+                           const std::string& profile, const SignOff& signing)
+    : watch_(backend, look_request(inventory, request, profile, signing), look_interval),
+      patience_(120 + 10 * request.deadline) {}
+
+bool NodeFindings::finish() {
+  if (!finishing_since_) {
+    finishing_since_ = real_clock().now();
+    watch_.look_again();
+  }
+  return watch_.is_up_to_date() || real_clock().now() - *finishing_since_ > patience_;
+}
 
 void NodeFindings::poll(const monitor::Snapshot& seen, Recorder& recorder) {
   if (!watch_.poll(seen)) return;

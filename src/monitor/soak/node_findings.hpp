@@ -10,13 +10,18 @@ namespace assay::soak {
 /// NodeFindings applies the profile's rules that need no load throughout a soak, and journals each finding once.
 class NodeFindings {
  public:
-  NodeFindings(Backend& backend, const Inventory& inventory, const Request& request, const std::string& profile);
+  NodeFindings(Backend& backend, const Inventory& inventory, const Request& request, const std::string& profile,
+               const SignOff& signing);
 
   void poll(const monitor::Snapshot& seen, Recorder& recorder);
-  bool has_looked() const { return watch_.has_looked(); }
+
+  /// The first call asks for a last look. True once that has ended, or where a part that hangs keeps it from starting.
+  bool finish();
 
  private:
   monitor::HealthWatch watch_;
+  double patience_;
+  std::optional<double> finishing_since_;
   std::set<std::tuple<std::string, std::string, Status>> written_;
 };
 

@@ -97,9 +97,11 @@ int run_soak(Backend& backend, const SoakRequest& request, Console& console, con
   journal->save(setup);
   console.say("Journal: " + request.journal);
   try {
-    const Request loads{
-        .force = request.run.force, .deadline = request.run.deadline, .node_name = request.run.node_name};
-    watch(backend, inventory, devices, *journal, loads, late_starters, console);
+    const Request run{.knobs = request.run.knobs,
+                      .force = request.run.force,
+                      .deadline = request.run.deadline,
+                      .node_name = request.run.node_name};
+    watch(backend, inventory, devices, *journal, run, request.signing, late_starters, console);
   } catch (const InputError& error) {
     throw InputError(fmt::format(
         "{}. The soak has stopped, and the journal keeps what it had; make room on the disk and add --resume",

@@ -1,13 +1,14 @@
 #pragma once
 
 #include "acceptance/report_file.hpp"
+#include "judge/sign_off.hpp"
 #include "run/plan.hpp"
 
 namespace assay::soak {
 
 /// SoakRequest is what `assay soak` was asked to do.
 struct SoakRequest {
-  Request run;  ///< only its devices, deadline, node name, shared flags and `force` count
+  Request run;  ///< only its knobs, devices, deadline, node name, shared flags and `force` count
   std::string journal, report_path;
   bool resume = false;
 
@@ -15,6 +16,7 @@ struct SoakRequest {
   /// journal's.
   Facts settings;
   std::string profile;  ///< likewise, where it is not empty
+  SignOff signing;
 };
 
 /// Watches the node, and judges, saves and shows the report. Returns the exit code. Throws InputError.

@@ -103,7 +103,8 @@ std::map<int, int> match_devices(const Setup& setup, Inventory& inventory, bool 
 }
 
 void watch(Backend& backend, const Inventory& inventory, const std::map<int, int>& devices, Journal& journal,
-           const Request& request, const std::vector<Finding>& late_starters, Console& console) {
+           const Request& request, const SignOff& signing, const std::vector<Finding>& late_starters,
+           Console& console) {
   const Setup setup = journal.setup();
   const Facts& settings = setup.report.scope.find(soak_check)->settings;
   const double duration = setup.duration(), watched_before = summarize(journal).seconds;
@@ -127,9 +128,11 @@ void watch(Backend& backend, const Inventory& inventory, const std::map<int, int
     return journal.commit();
   }
   monitor::Sampler sampler(backend, sampler_settings(), inventory.selected());
-  LoadRotation loads(backend, inventory, request, split(fact(settings, "load"), ','),
+  Request for_loads = request;
+  for_loads.knobs = {};
+  LoadRotation loads(backend, inventory, for_loads, split(fact(settings, "load"), ','),
                      parse_duration(fact(settings, "turn")));
-  NodeFindings findings(backend, inventory, request, setup.profile);
+  NodeFindings findings(backend, inventory, request, setup.profile, signing);
   bool begun = false;
   double last_progress = real_clock().now(), loaded_until = 0;
   for (bool over = false; !over;) {
@@ -152,7 +155,7 @@ void watch(Backend& backend, const Inventory& inventory, const std::map<int, int
     loads.advance(recorder, stopping || enough ? 0 : duration - watched);
     if (was_loaded && !loads.busy()) loaded_until = real_clock().now();
     journal.commit();
-    over = !loads.busy() && (stopping || (enough && settled && !was_loaded && findings.has_looked()));
+    over = !loads.busy() && (stopping || (enough && settled && !was_loaded && findings.finish()));
     console.show_progress("soak", std::min(watched / duration, 1.0), std::max(duration - watched, 0.0));
   }
   loads.end_turn(recorder);

@@ -177,7 +177,8 @@ Page device_table(const Node& node, const monitor::Snapshot& snapshot, const Dis
   }
   if (!snapshot.no_driver.empty()) page.emplace_back().add(snapshot.no_driver.text(), Tone::Bad);
   page.push_back(host_line(snapshot.host, bar, display.ascii));
-  if (node.health) page.push_back(verdict_line(*node.health, display));
+  page.push_back(node.health ? verdict_line(*node.health, display)
+                             : Line().left("node", 5, Tone::Heading).add("not judged; add --judge", Tone::Dim));
   return page;
 }
 

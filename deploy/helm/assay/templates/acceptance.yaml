@@ -20,6 +20,7 @@ spec:
     spec:
       {{- include "assay.pod" . | nindent 6 }}
         - {name: shm, emptyDir: {medium: Memory}}
+        - {name: leases, hostPath: {path: /tmp}}  # assay makes the folder in it, with the rights that all users need
         - name: reports
           persistentVolumeClaim:
             claimName: {{ required "set acceptance.claim to the volume for the reports" .Values.acceptance.claim | quote }}
@@ -34,6 +35,7 @@ spec:
       containers:
         - {{- include "assay.container" . | nindent 10 }}
             - {name: shm, mountPath: /dev/shm}
+            - {name: leases, mountPath: /host-tmp}
             - {name: reports, mountPath: /reports}
           command: [assay, accept]
           args:
@@ -44,5 +46,6 @@ spec:
             {{- end }}
           env:
             - {name: NODE_NAME, valueFrom: {fieldRef: {fieldPath: spec.nodeName}}}
+            - {name: ASSAY_LEASE_DIR, value: /host-tmp/assay-leases}
           resources: {{ toJson .Values.acceptance.resources }}
 {{- end }}
