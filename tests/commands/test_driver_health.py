@@ -130,10 +130,10 @@ def test_an_imex_domain_is_judged_by_its_own_status_and_not_by_a_nodes(node, sta
     assert [each["value"] for each in result.measurements("fabric.imex_broken")] == broken
 
 
-def test_a_long_slowdown_before_the_run_warns(node):
-    assert node("accept --level quick --test health", "braked_seconds=3600").rules("warn") == {
-        "health.earlier_slowdown"
-    }
+@pytest.mark.parametrize("field", [271, 253])
+def test_a_long_slowdown_before_the_run_warns(node, field):
+    result = node("accept --level quick --test health", f"braked_seconds=3600 brake_field={field}")
+    assert result.rules("warn") == {"health.earlier_slowdown"}
 
 
 def test_a_gpu_in_another_cluster_of_the_fabric_is_named(node):

@@ -71,6 +71,8 @@ def test_the_readings_are_those_of_nvidia_smi(assay, witness):
             assert (reading["value"] > 0) == any(word not in ("No", "None") for word in said), metric
         else:
             assert reading["value"] == sum(map(int, said)), metric
+    slowed = witness("clocks_event_reasons_counters_hw_therm_slowdown", "clocks_event_reasons_counters_hw_power_brake")
+    assert not slowed or last(result, "health.slowdown_time")["value"] == pytest.approx(sum(map(int, slowed)) / 1e6)
     assert ("value" in last(result, "health.host_links_down")) == (witness("c2c_mode") == ["Enabled"])
 
 

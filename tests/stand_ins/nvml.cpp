@@ -48,8 +48,7 @@ long nvlink_field(nvmlDevice_t device, unsigned id, unsigned link) {
 /// "c2c=N" joins each GPU to a Grace processor by five links, of which N are up.
 long other_field(nvmlDevice_t device, unsigned id, unsigned scope) {
   if (id == NVML_FI_DEV_MEMORY_TEMP) return setting("memory_degrees", 48);
-  if (id == NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_THERM_SLOWDOWN) return 0;
-  if (id == NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN)
+  if (id == setting("brake_field", NVML_FI_DEV_CLOCKS_EVENT_REASON_HW_POWER_BRAKE_SLOWDOWN))
     return setting("braked_seconds", 0) * 1'000'000'000;
   if (id == NVML_FI_DEV_GET_GPU_RECOVERY_ACTION) return setting("recovery_action", 0);
   if (id == NVML_FI_DEV_C2C_LINK_COUNT) return setting("c2c_listed", 5);
