@@ -89,11 +89,13 @@ class Exporter:
 class Bench:
     def __init__(self, args: argparse.Namespace, stack: ExitStack) -> None:
         self.assay, self.python = args.assay, args.python
-        command = [args.python, str(Path(__file__).with_name("busy_process.py"))]
+        # `cat` answers as the worker does, and leaves the GPU alone.
+        command = ["cat"] if args.other_load else [args.python, str(Path(__file__).with_name("busy_process.py"))]
         self.worker = stack.enter_context(
             subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE, text=True)
         )
-        self.answer()
+        if not args.other_load:
+            self.answer()
 
     def answer(self) -> str:
         assert self.worker.stdout
@@ -186,6 +188,7 @@ def main() -> None:
     parser.add_argument(
         "--only", nargs="+", choices=["accounting", "cost", "once"], default=["accounting", "cost", "once"]
     )
+    parser.add_argument("--other-load", action="store_true", help="start no load, as one runs; for cost and once")
     args = parser.parse_args()
     print(HEADER)
     with ExitStack() as stack:

@@ -67,22 +67,24 @@ def run(command: list[str], folder: Path) -> tuple[float, Verdicts]:
 
 
 def compare(runners: dict[str, list[str]], folder: Path, rounds: int) -> None:
-    """The runners take turns. Each has one run first that is not timed, which also gives --pack its history."""
-    first = {name: run(command, folder) for name, command in runners.items()}
+    """The runners take turns. Only --pack has a run first that is not timed, which gives it its history."""
+    subprocess.run([sys.executable, "-c", "import torch"], check=True)  # into the page cache
+    first = {name: [run(command, folder)] if "--pack" in command else [] for name, command in runners.items()}
     runs: dict[str, list[tuple[float, Verdicts]]] = {name: [] for name in runners}
     for _ in range(rounds):
         for name, command in runners.items():
             runs[name].append(run(command, folder))
+            print(f"{name}: {runs[name][-1][0]:.1f} s", file=sys.stderr)
     medians = {name: statistics.median(seconds for seconds, _ in each) for name, each in runs.items()}
     best_xdist = min(seconds for name, seconds in medians.items() if "xdist" in name)
-    expected = first["pytest"][1]
+    expected = runs["pytest"][0][1]
     print(f"{len(expected)} cases, of which {sum(expected.values())} pass under plain pytest\n")
     print("| runner | median s | over pytest | over the best xdist | most verdicts that differ |")
     print("| --- | ---: | ---: | ---: | ---: |")
     for name, seconds in medians.items():
         differ = max(
             sum(verdicts.get(case) != passed for case, passed in expected.items())
-            for _, verdicts in [first[name], *runs[name]]
+            for _, verdicts in first[name] + runs[name]
         )
         print(f"| {name} | {seconds:.1f} | {seconds / medians['pytest']:.2f} | {seconds / best_xdist:.2f} | {differ} |")
     print()

@@ -68,6 +68,9 @@ std::vector<Model> list_models(HttpClient& client, const SweepPlan& plan) {
     if (const Json& size = entry["meta"]["n_vocab"]; size.is_number_unsigned() && size >= 100 && size <= 10'000'000)
       model.vocabulary = size.get<int>();
   }
+  // `transformers serve` does not list a model that it took from a folder.
+  const bool is_named = !plan.served_name.empty() && list.contains("data");
+  if (models.empty() && is_named) return {{plan.served_name}};
   if (models.empty())
     throw Failure(Outcome::Unavailable, phrase("{} lists no model: {}", url, plan.endpoint.quote(reply.body)));
   return models;

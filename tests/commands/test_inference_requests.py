@@ -113,6 +113,12 @@ def test_a_secret_stays_hidden_in_a_line_of_the_file_and_in_another_spelling(ass
     assert result.out.count("***") >= 3 and "hush" not in result.out + result.err
 
 
+def test_a_server_that_lists_no_model_serves_the_one_that_is_named(server, bench):
+    server.models = (200, {"object": "list", "data": []})
+    assert "lists no model" in bench(ONE).messages("missing")
+    assert bench(f"{ONE} --served-model-name /models/own").code == 0 and server.requests[0]["model"] == "/models/own"
+
+
 def test_secrets_are_sent_and_reach_no_output(assay, server, bench):
     def repeat(body):
         path, head = server.heads[-1]
