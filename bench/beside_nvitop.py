@@ -88,7 +88,7 @@ class Exporter:
 
 class Bench:
     def __init__(self, args: argparse.Namespace, stack: ExitStack) -> None:
-        self.assay, self.python = args.assay, args.python
+        self.assay, self.python, self.seconds = args.assay, args.python, args.seconds
         # `cat` answers as the worker does, and leaves the GPU alone.
         command = ["cat"] if args.other_load else [args.python, str(Path(__file__).with_name("busy_process.py"))]
         self.worker = stack.enter_context(
@@ -142,13 +142,13 @@ class Bench:
                 self.ours("--compat nvitop", stack),
                 Exporter([self.python, "-c", NVITOP_EXPORTER, *peer_flags], stack),
             )
-            self.work(110)
+            self.work(self.seconds // 3 + 10)
             time.sleep(15)
             pair[0].wait_until_judged()
             names = [each.names() for each in pair]
             print("only the peer has:", sorted(names[1] - names[0]), file=sys.stderr)
             start, before = time.monotonic(), [each.cpu_seconds() for each in pair]
-            time.sleep(300)  # the time between two judgements
+            time.sleep(self.seconds)
             shares = [
                 100 * (each.cpu_seconds() - used) / (time.monotonic() - start)
                 for each, used in zip(pair, before, strict=True)
@@ -188,6 +188,7 @@ def main() -> None:
     parser.add_argument(
         "--only", nargs="+", choices=["accounting", "cost", "once"], default=["accounting", "cost", "once"]
     )
+    parser.add_argument("--seconds", type=int, default=300, help="for the cost; under 300 leaves the judging out")
     parser.add_argument("--other-load", action="store_true", help="start no load, as one runs; for cost and once")
     args = parser.parse_args()
     print(HEADER)

@@ -30,7 +30,12 @@ def figure(pattern: str, text: str) -> float:
 
 
 def in_turns(rounds: int, *sides: Callable[[], float]) -> list[float]:
-    return [statistics.median(each) for each in zip(*([side() for side in sides] for _ in range(rounds)), strict=True)]
+    """Returns each side's median. The order turns round, since a virtual disk favours whoever comes first."""
+    figures: dict[Callable[[], float], list[float]] = {side: [] for side in sides}
+    for number in range(rounds):
+        for side in sides[:: -1 if number % 2 else 1]:
+            figures[side].append(side())
+    return [statistics.median(each) for each in figures.values()]
 
 
 class Assay:
@@ -49,6 +54,8 @@ def memory_rows(assay: Assay, options: argparse.Namespace) -> list[Row]:
     def ours() -> dict[str, Any]:
         return assay.first("hostmem.bandwidth", "bench", "hostmem", "--between=false")
 
+    if not options.stream and not options.likwid_bench:
+        return []
     threads = ours()["labels"]["threads"]
     cpus = Path("/sys/devices/system/node/node0/cpulist").read_text().strip()
     peers: dict[str, Callable[[], float]] = {}
@@ -70,13 +77,13 @@ def disk_row(assay: Assay, options: argparse.Namespace) -> Row:
         (root / folder).mkdir(parents=True)
     (root / "dev/nvme0n1").symlink_to(Path(options.disk).resolve())
     (root / "sys/block/nvme0n1/size").write_text("1\n")
-    words = ["bench", "diskspeed", "--duration=5s", "--host-root", str(root)]
+    words = ["bench", "diskspeed", "--duration=1.25s", "--host-root", str(root)]
     flags = (
-        "--name=peer --readonly --rw=read --bs=1M --iodepth=16 --direct=1 --ioengine=libaio --time_based --runtime=4"
+        "--name=peer --readonly --rw=read --bs=1M --iodepth=16 --direct=1 --ioengine=libaio --time_based --runtime=1"
     )
     fio = [options.fio, *flags.split(), "--output-format=json", "--filename=" + options.disk]
     own, peer = in_turns(
-        options.rounds,
+        4 * options.rounds,
         lambda: float(assay.first("diskspeed.read", *words)["value"]),
         lambda: float(json.loads(output(fio))["jobs"][0]["read"]["bw_bytes"]) / 1e9,
     )

@@ -31,7 +31,7 @@ def test_training_step_{number}(seed):
         loss = torch.nn.functional.mse_loss(model(inputs), targets)
         loss.backward()
         optimizer.step()
-        losses.append(loss.item())
+        losses.append(loss.{keep}())
     assert losses[-1] < losses[0]
 """
 
@@ -96,11 +96,14 @@ def main() -> None:
     parser.add_argument("--workers", default=[4, 8, 16], type=int, nargs="+")
     parser.add_argument("--rounds", default=2, type=int)
     parser.add_argument("--files", default=10, type=int, help="of 20 tests each")
-    parser.add_argument("--steps", default=200, type=int, help="of training in each test")
+    parser.add_argument("--steps", default=100, type=int, help="of training in each test")
+    parser.add_argument("--wait", action="store_true", help="for the GPU after each step, which makes sharing slow")
+    parser.add_argument("--pack", action=argparse.BooleanOptionalAction, default=True, help="time assay --pack too")
     parser.add_argument("--only", choices=["small", "mix"])
     parser.add_argument("--cpu", action="store_true")
     args = parser.parse_args()
     device = "cpu" if args.cpu else "cuda"
+    keep = "item" if args.wait else "detach"
     pytest = [sys.executable, "-m", "pytest", "-q"]
     assay = [str(args.assay.resolve()), "test", "--devices", "0", "--python", sys.executable]
     assay += ["--simulate", "h100x8"] if args.cpu else []
@@ -109,12 +112,13 @@ def main() -> None:
         runners[f"pytest-xdist -n {count}"] = [*pytest, "-n", str(count)]
         own_folder = ["--output-dir", f"shared-{count}"]
         runners[f"assay --jobs-per-gpu {count}"] = [*assay, "--jobs-per-gpu", str(count), *own_folder, "--pytest"]
-    runners["assay --pack"] = [*assay, "--pack", "--pytest"]
+    if args.pack:
+        runners["assay --pack"] = [*assay, "--pack", "--pytest"]
 
     for suite in [args.only] if args.only else ["small", "mix"]:
         with tempfile.TemporaryDirectory() as scratch:
             for number in range(args.files if suite == "small" else min(args.files, 2)):
-                source = SMALL.format(count=20, number=number, device=device, steps=args.steps)
+                source = SMALL.format(count=20, number=number, device=device, steps=args.steps, keep=keep)
                 Path(scratch, f"test_small_{number}.py").write_text(source)
             if suite == "mix":
                 Path(scratch, "test_hungry.py").write_text(HUNGRY.format(device=device))

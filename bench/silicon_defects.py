@@ -39,7 +39,7 @@ def row(what: str, trials: list[Trial], keep: Callable[[Trial], bool] = lambda _
 
 def quick(args: argparse.Namespace) -> None:
     words = [str(args.count), QUICK_RATES, args.seed]
-    screen = inject(args.tool, "screen", *words, QUICK_PASSES)
+    screen = inject(args.tool, "screen", *words, QUICK_PASSES, args.assay)
     print(HEADER, row("screen of quick", screen), sep="\n")
     print(row("of these, one result in 65,536", screen, lambda trial: trial["one_in"] == "65536"))
     print(row("of these, on one scheduler", screen, lambda trial: trial["schedulers"] == "1"))
@@ -48,13 +48,15 @@ def quick(args: argparse.Namespace) -> None:
 
 
 def rare(args: argparse.Namespace) -> None:
-    trials = inject(args.tool, "screen", str(args.count), RARE_RATE, args.seed, STANDARD_PASSES)
+    words = [str(args.count), RARE_RATE, args.seed, STANDARD_PASSES, args.assay]
+    trials = inject(args.tool, "screen", *words, *(["lanes"] if args.lanes else []))
     wide = [trial for trial in trials if trial["kind"] not in ("convert-fp8", "bit-count", "fp64", "mma-fp64")]
     lanes = [trial for trial in wide if trial["schedulers"] == "4"]
     print(HEADER, row("all kinds", trials), row("32-bit results, one lane of an SM", lanes), sep="\n")
     print(row("of these, by data or at random", lanes, lambda trial: trial["trigger"] != "band"))
     print(row("of these, in one band", lanes, lambda trial: trial["trigger"] == "band"))
-    print(row("32-bit results, one lane of one scheduler", wide, lambda trial: trial["schedulers"] == "1"))
+    if not args.lanes:
+        print(row("32-bit results, one lane of one scheduler", wide, lambda trial: trial["schedulers"] == "1"))
     print("\nMissed:", *(f"{trial['kind']}/{trial['trigger']}" for trial in lanes if trial["caught"] == "0"))
 
 
@@ -90,6 +92,7 @@ def main() -> None:
     parser.add_argument("count", type=int, help="how many defects")
     parser.add_argument("--tool", default="build/inject_defects")
     parser.add_argument("--assay", default="build/assay")
+    parser.add_argument("--lanes", action="store_true", help="rare: leave out the half that is on one scheduler")
     parser.add_argument("--seed", default="1")
     args = parser.parse_args()
     campaigns[args.campaign](args)

@@ -49,7 +49,7 @@ class PointReporter final : public Observer {
 
   void progress(const std::string& activity, double done) override {
     if (meter_) meter_->poll();
-    if (done <= 0) return;
+    if (done < 0.01) return;  // too early for an estimate
     console_.show_progress(activity, done, (real_clock().now() - started_) * (1 - done) / done);
   }
 

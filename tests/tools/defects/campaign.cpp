@@ -106,8 +106,9 @@ int pairs_in(nvidia::Gpu& gpu, double seconds) {
 
 }  // namespace
 
-Campaign try_on_screen(nvidia::Gpu& gpu, const std::vector<Defect>& defects, int passes, Word seed) {
-  const std::string ptx = ptx_for(gpu, nvidia::silicon::embedded_image("screen"));
+Campaign try_on_screen(nvidia::Gpu& gpu, std::string_view image, const std::vector<Defect>& defects, int passes,
+                       Word seed) {
+  const std::string ptx = ptx_for(gpu, image);
   // Logic and multiplications are most of the kernel. Their defects get a module apart, so that the other is fast.
   std::vector<Defect> groups[2];
   for (const Defect& defect : defects)

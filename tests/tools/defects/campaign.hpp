@@ -20,8 +20,9 @@ struct Campaign {
 
 // Both arm many defects at once, each on an SM of its own, and leave a third of the SMs healthy.
 
-/// `try_on_screen` gives each defect this many passes of the screen.
-Campaign try_on_screen(nvidia::Gpu& gpu, const std::vector<Defect>& defects, int passes, Word seed);
+/// `try_on_screen` gives each defect this many passes of the screen in `image`.
+Campaign try_on_screen(nvidia::Gpu& gpu, std::string_view image, const std::vector<Defect>& defects, int passes,
+                       Word seed);
 
 /// `try_on_gemm_loop` gives each defect as many products as a healthy GPU makes in this time. Such a loop names
 /// nothing.

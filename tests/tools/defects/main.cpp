@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <cstring>
 #include <filesystem>
 #include <fstream>
 #include <iterator>
@@ -21,10 +22,11 @@ using namespace assay;
 using namespace assay::defects;
 
 constexpr const char* usage =
-    "usage: inject_defects screen COUNT ONE_IN[,ONE_IN...] SEED PASSES\n"
+    "usage: inject_defects screen COUNT ONE_IN[,ONE_IN...] SEED PASSES PROGRAM [lanes]\n"
     "       inject_defects gemm   COUNT ONE_IN[,ONE_IN...] SEED SECONDS\n"
     "       inject_defects plant  COUNT ONE_IN[,ONE_IN...] SEED PROGRAM\n"
     "       inject_defects slow   SM NANOSECONDS\n"
+    "The kernels are those of PROGRAM, an assay of this version. `lanes` keeps the defects of all four schedulers.\n"
     "`plant` writes the copies PROGRAM.0, PROGRAM.1 and so on, each with one defect in its screen.";
 
 void print(const Campaign& campaign) {
@@ -36,13 +38,26 @@ void print(const Campaign& campaign) {
     throw std::runtime_error(fmt::format("{} SMs without a defect were blamed", campaign.healthy_sms_blamed));
 }
 
+std::string bytes_of(const std::string& program) {
+  std::ifstream file(program, std::ios::binary);
+  return {std::istreambuf_iterator<char>(file), {}};
+}
+
+/// A fat binary starts with 8 bytes that mark it, and 8 with the length of the rest.
+std::string_view screen_in(std::string_view program) {
+  constexpr std::string_view mark("\x50\xed\x55\xba\x01\x00\x10\x00", 8);
+  const std::size_t entry = program.find(".entry screen("), at = program.rfind(mark, entry);
+  if (entry == std::string_view::npos || at == std::string_view::npos) throw InputError("the program holds no screen");
+  std::uint64_t length = 0;
+  std::memcpy(&length, &program[at + 8], sizeof length);
+  return program.substr(at, 16 + length);
+}
+
 /// The driver takes PTX wherever it takes a fat binary, so the one is simply written over the other.
 void plant(const nvidia::Gpu& gpu, std::vector<Defect> defects, const std::string& program) {
-  std::ifstream file(program, std::ios::binary);
-  const std::string original{std::istreambuf_iterator<char>(file), {}};
-  const std::string_view image = nvidia::silicon::embedded_image("screen");
-  const std::size_t at = original.find(image);
-  if (at == std::string::npos) throw InputError(program + " is not of the same build as this tool");
+  const std::string original = bytes_of(program);
+  const std::string_view image = screen_in(original);
+  const auto at = static_cast<std::size_t>(image.data() - original.data());
   fmt::print("kind\tone_in\ttrigger\teffect\tschedulers\tsm\tlane\tprogram\n");
   for (std::size_t index = 0; index < defects.size(); ++index) {
     Defect& defect = defects[index];
@@ -74,18 +89,20 @@ void run_campaign(nvidia::Gpu& gpu, const std::vector<std::string>& words) {
   if (rates.empty()) throw InputError(usage);
   const Word seed = std::stoull(words[4]);
   const int architecture = gpu.attribute(CU_DEVICE_ATTRIBUTE_COMPUTE_CAPABILITY_MAJOR) == 9 ? 90 : 80;
-  const std::vector<Defect> defects =
+  std::vector<Defect> defects =
       draw_defects(nvidia::silicon::describe_kinds(architecture), std::stoul(words[2]), rates, seed);
 
-  if (words[1] == "screen") print(try_on_screen(gpu, defects, std::stoi(words[5]), seed));
+  if (words.back() == "lanes") std::erase_if(defects, [](const Defect& each) { return each.schedulers != 0xf; });
+  if (words[1] == "screen")
+    print(try_on_screen(gpu, screen_in(bytes_of(words[6])), defects, std::stoi(words[5]), seed));
   if (words[1] == "gemm") print(try_on_gemm_loop(gpu, defects, std::stod(words[5])));
   if (words[1] == "plant") plant(gpu, defects, words[5]);
 }
 
 void run(const std::vector<std::string>& words) {
   const bool slow = words.size() == 4 && words[1] == "slow";
-  if (!slow && (words.size() != 6 || (words[1] != "screen" && words[1] != "gemm" && words[1] != "plant")))
-    throw InputError(usage);
+  const bool screen = words.size() > 6 && words[1] == "screen" && words.size() == (words.back() == "lanes" ? 8 : 7);
+  if (!slow && !screen && !(words.size() == 6 && is_among(words[1], {"gemm", "plant"}))) throw InputError(usage);
   const std::unique_ptr<Backend> backend = nvidia::make_backend({});
   const std::unique_ptr<Device> device = backend->open(backend->describe_device(0));
   nvidia::Gpu& gpu = dynamic_cast<nvidia::NvidiaDevice&>(*device).gpu();
