@@ -17,7 +17,7 @@ def test_a_busy_gpu_is_not_loaded_and_ctrl_c_keeps_the_evidence(assay):
     stress.send_signal(signal.SIGINT)
     stopped = assay.finish(stress)
 
-    assert refused.code == 3 and "in use" in refused.messages("missing")
+    assert refused.code == 3 and "is leased" in refused.messages("missing")
     assert stopped.code == 3 and stopped.report["interrupted"]
     assert stopped.value("stress.errors", method="exact") == 0
 
