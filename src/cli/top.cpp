@@ -59,7 +59,7 @@ int run_top(const Arguments& arguments) {
   sampler.wait_until_ready();
   const monitor::Snapshot& snapshot = sampler.snapshot();
   if (snapshot.devices.empty()) say("assay: " + snapshot.no_driver.text() + "; see `assay doctor`");
-  if (snapshot.devices.empty() && !json) return exit_code_for(snapshot);
+  if (snapshot.devices.empty() && !json && (!judge || interactive)) return exit_code_for(snapshot);
 
   const auto wait = [&](double seconds) -> const monitor::Snapshot& {
     sampler.wait(seconds);

@@ -162,8 +162,13 @@ class WorkerPool::Supervision {
     if (failed == ranks.end()) return;
     for (Member* member : ranks) {
       if (member->state == State::Idle) continue;
-      member->finish(Outcome::Skipped, phrase("stopped, since rank {} ended early: {}", failed - ranks.begin(),
-                                              (*failed)->result.reason));
+      const auto& cause = (*failed)->result;
+      if (cause.outcome == Outcome::NotApplicable) {
+        member->finish(cause.outcome, cause.reason);  // which this rank was about to find too
+      } else {
+        member->finish(Outcome::Skipped,
+                       phrase("stopped, since rank {} ended early: {}", failed - ranks.begin(), cause.reason));
+      }
       member->worker->kill();
     }
   }

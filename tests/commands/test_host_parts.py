@@ -258,17 +258,9 @@ def test_each_drive_is_judged_by_its_own_log_and_one_that_hangs_costs_the_others
     assert (result.value("disks.media_errors", "nvme4n1"), result.value("disks.temperature", "nvme1n1")) == (1204, 37)
 
 
-@pytest.mark.parametrize(
-    "mount, warned",
-    [("/dev/sda2 / ext4 rw,relatime", True), ("/dev/loop0 / squashfs ro", False), ("overlay / overlay rw", False)],
-)
-def test_a_full_root_file_system_warns_where_it_is_the_nodes_and_can_be_written(assay, metal, mount, warned):
-    metal.write("proc/1/mounts", f"/dev/sda1 /boot ext4 rw 0 0\n{mount} 0 0\n")
+def test_a_root_file_system_with_too_little_room_warns(assay, metal):
     assay.write("roomy.yaml", "name: roomy\nextends: generic\nrules:\n- {id: disks.root_free, min: 1e9}\n")
-    assert not problems(check(metal, "disks"))
-    assert problems(check(metal, "disks --profile roomy.yaml")) == (
-        {("warn", "disks.root_free", "node")} if warned else set()
-    )
+    assert problems(check(metal, "disks --profile roomy.yaml")) == {("warn", "disks.root_free", "node")}
 
 
 def test_software_raid(assay, metal):

@@ -227,6 +227,20 @@ def test_the_patrols_results_are_shown_and_its_failures_count(export, assay):
     assert "assay_patrol" not in exporter.wait_for(lambda metrics: metrics.values(HEALTHY) == [1]).text
 
 
+def test_replays_between_two_judgements_fail(export, assay):
+    scenario = Scenario(assay, "")
+    exporter = export("--judge-interval 6s", scenario.setting)
+    exporter.wait_for(lambda metrics: metrics.values(HEALTHY) == [1])
+    scenario.set("standing_replays=1000000")
+    exporter.wait_for(lambda metrics: ("pcie.replays", "gpu0") in findings(metrics, "fail"))
+
+
+def test_top_fails_a_node_whose_gpus_are_all_lost_to_the_driver(assay, node):
+    node.plug([0, 1])
+    result = assay(f"top --once --judge --lib-dir {node.libraries} --host-root host", ASSAY_STAND_IN="gpus=0")
+    assert result.code == 1 and re.search("^node +FAIL", result.out, re.MULTILINE)
+
+
 def top(assay, flags):
     result = assay("top --json --judge --simulate h100x4 " + flags)
     return result.code, {(each["rule"], each["subject"]) for each in result.report["health"]["findings"]}

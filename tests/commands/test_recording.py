@@ -227,10 +227,11 @@ def test_a_stored_recording_still_replays(node):
 
 
 def test_a_real_h200_passes_from_its_recording(node):
+    """The table of mounts was cut out of it."""
     checks = "accept --level quick --test inventory,health,logs,cpu,disks,pcietree"
     result = replay(node, checks, ROOT / "tests/recordings/h200-1.json")
     assert (result.code, result.messages("warn"), result.report["profile"]) == (0, "", "h200")
-    assert "EDITED" not in result.out and "has no answer" not in result.out
+    assert "EDITED" in result.out and "has no answer" not in result.out
     for metric in "recovery_action", "sram_threshold", "repair_pending", "banks_without_spares", "slowdown_time":
         assert result.value("health." + metric, phase="after") == 0
 

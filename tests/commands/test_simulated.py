@@ -186,3 +186,10 @@ def test_identities_derive_from_the_node_name(assay):
         ]
 
     assert uuids("a") == uuids("a") and len(set(uuids("a") + uuids("b"))) == 16
+
+
+@pytest.mark.parametrize("name", ["ascend910bx8", "l40sx8"])
+def test_a_node_without_rails_lacks_no_evidence_of_them(assay, name):
+    result = assay(f"accept --simulate {name} --level full --json")
+    assert {each["outcome"] for each in result.report["results"] if each["check"] == "rails"} == {"not applicable"}
+    assert result.code == 0

@@ -163,6 +163,10 @@ def test_the_node_is_judged_at_the_end_and_by_the_configuration(assay, node):
     assert judged.subjects("fail") == {"mlx5_1"} and "mlx5_1" not in excused.subjects("fail")
 
 
+def test_a_storm_of_pcie_replays_fails(node):
+    assert node("soak --duration 2s", "replays=0").subjects("fail") == {"gpu0"}
+
+
 def test_a_load_is_watched_past_its_end(assay):
     assert assay(f"{SOAK} --devices 0 --duration 3s --load stress --journal j.db").code == 0
     journal = assay.folder / "j.db"

@@ -177,7 +177,7 @@ nvmlReturn_t nvmlDeviceGetRetiredPages(nvmlDevice_t device, nvmlPageRetirementCa
 
 nvmlReturn_t nvmlDeviceGetPcieReplayCounter(nvmlDevice_t device, unsigned* value) {
   static int readings = 0;
-  return give(value, 5000 + (is("replays", device) ? 200 * readings++ : 0));
+  return give(value, setting("standing_replays", 5000) + (is("replays", device) ? 200 * readings++ : 0));
 }
 
 nvmlReturn_t nvmlDeviceGetUtilizationRates(nvmlDevice_t device, nvmlUtilization_t* utilization) {

@@ -107,14 +107,11 @@ void record_arrays(const Context& context) {
   }
 }
 
-/// An image that is mounted read-only is always full, and a container's overlay is not the node's.
+/// A read-only image has not a single free block. A file system that has filled up keeps some in reserve.
 void record_root_space(const Context& context) {
-  Host& host = context.host();
   try {
-    const std::vector<std::string> mounts = split(host.attribute("/proc/1/mounts"), '\n');
-    const auto is_root = [](const std::string& line) { return matches_any(line, {"/dev/* / * rw[, ]*"}); };
-    if (std::ranges::none_of(mounts, is_root)) return;
-    if (const auto space = host.disk_space("/")) context.record(root_free, {}, space->available / 1e9);
+    if (const auto space = context.host().disk_space("/"); space && space->used < space->total)
+      context.record(root_free, {}, space->available / 1e9);
   } catch (const NotRecorded& older) {
     context.record(root_free, {}, Reading::not_applicable(older.reason()));
   }

@@ -211,7 +211,7 @@ class Merger {
       if (serial.empty() || same == devices.end() || !told.insert(same->subject).second) continue;
       Finding& kept = report_.findings.emplace_back(failure);
       kept.subject = same->subject;
-      if (!kept.message.text().starts_with("it failed before"))
+      if (kept.message.id() != phrase("it failed before the run was resumed: {}", "").id())
         kept.message = phrase("it failed before the run was resumed: {}", failure.message);
     }
     for (const Finding& earlier : fleet_.earlier_failures) {

@@ -9,6 +9,7 @@
 namespace assay::monitor {
 
 void visit_fields(auto& visit, Health& each) { visit(each.judged_at, each.profile, each.findings); }
+void visit_fields(auto& visit, CounterTotals& each) { visit(each.time, each.counts); }
 
 namespace {
 

@@ -71,14 +71,21 @@ void add_narrow_links_at_work(Report& report, const Snapshot& seen) {
 
 /// What grew between two looks counts in the second. A counter that fell was reset.
 void count_growth_since(CounterTotals& totals, Report& report) {
+  const double now = real_clock().now(), minutes = std::max((now - std::exchange(totals.time, now)) / 60, 1.0);
   for (Measurement& each : report.measurements) {
     if (!each.total || !each.reading.value) continue;
     std::string key = each.metric + " " + each.subject;
     for (const auto& [name, value] : each.labels) key += " " + value;
-    const double grown = *each.total - std::exchange(totals.try_emplace(key, *each.total).first->second, *each.total);
+    const double grown =
+        *each.total - std::exchange(totals.counts.try_emplace(key, *each.total).first->second, *each.total);
     if (grown <= *each.reading.value) continue;
     each.reading.value = grown;
     each.detail = phrase("since the judgement before this one");
+    if (each.metric != "health.pcie_replay_growth") continue;
+    for (Measurement& rate : report.measurements) {
+      if (rate.metric == "health.pcie_replay_rate" && rate.subject == each.subject)
+        rate.reading.value = grown / minutes;
+    }
   }
 }
 

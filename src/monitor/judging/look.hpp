@@ -14,7 +14,10 @@ struct LookRequest {
 };
 
 /// CounterTotals holds what the error counters read at the end of a look.
-using CounterTotals = std::map<std::string, double>;
+struct CounterTotals {
+  double time = 0;  ///< on the monotonic clock
+  std::map<std::string, double> counts;
+};
 
 /// Plans the quick level's checks that only read. Throws InputError.
 Plan plan_look(const LookRequest& request);

@@ -23,12 +23,9 @@ monitor::LookRequest look_request(const Inventory& inventory, const Request& req
   return look;
 }
 
-/// The soak has rules of its own for a device that stops answering, and for the Xids, clock events and errors
-/// that its sampler counts.
+/// The soak has rules of its own for a device that stops answering, and for the Xids that its sampler counts.
 bool is_judged_by_soak(const Finding& finding, const monitor::DeviceState& device) {
-  return !device.live() ||
-         is_among(finding.metric, {"health.clock_event", "health.ecc_single_growth", "health.pcie_replay_growth"}) ||
-         (check_of(finding) == "xid" && !device.faults.empty());
+  return !device.live() || (check_of(finding) == "xid" && !device.faults.empty());
 }
 
 }  // namespace
