@@ -88,7 +88,7 @@ class SmiXmlParser final : public LogParser {
 
   void read_field(std::string_view tag) {
     if (path_[2] == "mig_devices" || path_[2] == "supported_clocks") return;
-    const std::string& parent = path_.end()[-2];
+    const std::string& parent = path_[path_.size() - 2];
     std::string_view name;
     if (parent.ends_with("_bit")) {
       name = smi_field_of_xml(path_.end()[-3] + " " + parent, tag);

@@ -20,7 +20,7 @@ constexpr Names<Better, 3> better_names{"direction", {"neither", "higher", "lowe
 
 std::vector<const YamlNode*> built_in_fleet_entries() {
   std::vector<const YamlNode*> entries;
-  for (const char* file : {"fleet", "compare"}) {
+  for (const std::string file : {"fleet", "compare"}) {
     for (const YamlNode& entry : built_in_rules(file).items()) entries.push_back(&entry);
   }
   return entries;
