@@ -65,8 +65,7 @@ void HealthWatch::start_look(const Snapshot& seen) {
   last_start_ = now;
   answered_ = false;
   signs_at_start_ = signs_;
-  // Parts that hang take a deadline each, and the look itself says which they are. This is only the last resort.
-  look_.start(120 + 10 * request_.run.deadline, [&] {
+  look_.start(patience(), [&] {
     const Report report = look_at_node(backend_, request_, seen, worked, totals_);
     if (report.interrupted) throw Failure(Outcome::Interrupted, phrase("the run was interrupted"));
     Health health{unix_time(), report.profile};

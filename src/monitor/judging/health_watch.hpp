@@ -27,6 +27,10 @@ class HealthWatch {
   void look_again() { last_start_.reset(); }
   bool is_up_to_date() const { return last_start_ && answered_; }
 
+  /// Returns the seconds after which a look is given up. Parts that hang take a deadline each, and the look itself says
+  /// which they are, so this is only the last resort.
+  double patience() const { return 120 + 10 * request_.run.deadline; }
+
  private:
   using Signs = std::vector<Figure>;
 

@@ -32,15 +32,14 @@ bool is_judged_by_soak(const Finding& finding, const monitor::DeviceState& devic
 
 NodeFindings::NodeFindings(Backend& backend, const Inventory& inventory, const Request& request,
                            const std::string& profile, const SignOff& signing)
-    : watch_(backend, look_request(inventory, request, profile, signing), look_interval),
-      patience_(120 + 10 * request.deadline) {}
+    : watch_(backend, look_request(inventory, request, profile, signing), look_interval) {}
 
 bool NodeFindings::finish() {
   if (!finishing_since_) {
     finishing_since_ = real_clock().now();
     watch_.look_again();
   }
-  return watch_.is_up_to_date() || real_clock().now() - *finishing_since_ > patience_;
+  return watch_.is_up_to_date() || real_clock().now() - *finishing_since_ > watch_.patience();
 }
 
 void NodeFindings::poll(const monitor::Snapshot& seen, Recorder& recorder) {

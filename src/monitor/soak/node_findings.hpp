@@ -20,7 +20,6 @@ class NodeFindings {
 
  private:
   monitor::HealthWatch watch_;
-  double patience_;
   std::optional<double> finishing_since_;
   std::set<std::tuple<std::string, std::string, Status>> written_;
 };
