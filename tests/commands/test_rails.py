@@ -197,3 +197,11 @@ def test_a_sick_majority_of_the_simulated_roce_rails_is_still_sick(assay, fault)
     faults = " ".join(f"--fault {fault}@{n}" for n in range(5))
     result = assay(f"accept --simulate h100x8-roce --test ports,rdma,pcietree {faults} --json")
     assert result.subjects("fail") == {f"mlx5_{n}" for n in range(5)}
+
+
+def test_errors_have_a_total_for_the_monitors_and_congestion_has_none(node):
+    server = Server(node, gpus=2)
+    server.rails((400, 400))
+    counts = server("accept --test ports").measurements("ports.growth", "mlx5_0")
+    assert "ecn" in {each["labels"]["counter"] for each in counts if "value" in each}
+    assert {each["labels"]["counter"] for each in counts if "total" in each} == {"errors", "flaps"}

@@ -99,7 +99,8 @@ void record_growth(const Context& context, const RdmaPort& port, const Counters&
         stopped.push_back(fmt::format("{} {}", name, format_number(after.at(kind).at(name))));
       const double more = *growth(Reading::of(count), Reading::of(after.at(kind).at(name))).value;
       total = Reading::of(total.value.value_or(0) + more);
-      standing = standing.value_or(0) + after.at(kind).at(name);
+      // Congestion comes with jobs, so a monitor must not sum it up between two judgements.
+      if (!ethernet_only) standing = standing.value_or(0) + after.at(kind).at(name);
       if (more > 0) grown.push_back(fmt::format("{} +{}", name, format_number(more)));
     }
     if (!stopped.empty() && grown.empty()) total = Reading::missing(phrase("a counter has stopped at its top"));
